@@ -1,0 +1,17 @@
+from . import plot as plot
+from .core.categories import ENSO as ENSO
+from .core.categories import STRENGTH as STRENGTH
+from .core.categories import Categories as Categories
+from .core.errors import DataNote as DataNote
+from .core.errors import InputError as InputError
+from .core.forecasts import as_forecast as as_forecast
+from .core.forecasts import probabilities as probabilities
+from .core.series import as_series as as_series
+from .forecasting.splits import LeaveYearsOut as LeaveYearsOut
+from .forecasting.splits import PastOnly as PastOnly
+from .indices.anomalies import anomalies as anomalies
+from .indices.anomalies import oni as oni
+from .indices.anomalies import roni as roni
+from .indices.anomalies import seasonal_mean as seasonal_mean
+from .indices.episodes import classify as classify
+from .indices.episodes import episodes as episodes

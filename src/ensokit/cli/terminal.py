@@ -1,0 +1,59 @@
+"""The terminal around every command: progress while it runs, then its notes or its one error."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import wraps
+from typing import ParamSpec
+
+import typer
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from ensokit.core.errors import InputError, collect_notes
+
+P = ParamSpec("P")
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console on the current streams. Piped tables are not squeezed to a screen's width."""
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, width=200 if piped else shutil.get_terminal_size().columns)
+
+
+def command(run: Callable[P, None], *, spinner: bool = True) -> Callable[P, None]:
+    """Make ``run`` a command. Without ``spinner`` it shows its own progress."""
+
+    @wraps(run)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+        errors = console(stderr=True)
+        columns = SpinnerColumn(), TextColumn("Working"), TimeElapsedColumn()
+        quiet = not (spinner and errors.is_terminal)
+        progress = Progress(
+            *columns,
+            console=errors,
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
+        )
+        progress.add_task("")
+        with collect_notes() as notes:
+            try:
+                with nullcontext() if quiet else progress:
+                    run(*args, **kwargs)
+            except (InputError, OSError) as error:
+                notes.clear()
+                _tell(errors, "Error: ", "bold red", error)
+                raise typer.Exit(1) from error
+            finally:
+                for note in notes:
+                    _tell(errors, "Note: ", "yellow", note)
+
+    return guarded
+
+
+def _tell(errors: Console, heading: str, style: str, message: object) -> None:
+    from ensokit.core.text import printable  # brings pandas, which --help does without
+
+    errors.print(Text.assemble((heading, style), printable(message)), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""Months, series, forecasts, categories and errors."""

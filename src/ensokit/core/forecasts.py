@@ -1,0 +1,173 @@
+"""Forecasts, and how they say what they are.
+
+A forecast is a Dataset on ``issue`` (month stamps, sorted, gaps allowed) and ``lead`` (whole
+months, ``target - issue``). Other dimensions, such as ``model``, are carried along. It holds
+any of these variables, with NaN where there is no forecast:
+
+- ``probability`` with dimension ``category``: fractions, cold to warm
+- ``mean``, and ``sd`` if it is a Gaussian
+- ``members`` with dimension ``member``
+
+Two coordinates along ``issue`` say what was forecast, because an archive can change its mind:
+
+- ``target_index``: as a series' ``index``, or ``unknown``
+- ``scheme``: ``fixed`` for categories with fixed edges, ``quartile`` for climatological quartiles
+
+Its attributes are ``averaging``, ``quantity``, ``units`` and ``source``, as for a series, and
+``provenance``: ``issued``, ``past-only``, ``cross-validated``, ``hindcast`` or ``unknown``.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.categories import ENSO, STRENGTH, Categories
+from ensokit.core.errors import InputError
+from ensokit.core.series import on_months
+
+VARIABLES = ("probability", "mean", "sd", "members")
+PER_ISSUE = {"target_index": "unknown", "scheme": "fixed"}
+
+
+def as_forecast(data: xr.Dataset | xr.DataArray, **attrs: str | int) -> xr.Dataset:
+    """A forecast in standard form, with ``attrs`` added to what it already says of itself.
+
+    A DataArray is taken as probabilities, members or a mean according to its dimensions.
+    ``target_index`` and ``scheme`` may be among the ``attrs``, and then hold for every issue.
+    """
+    if isinstance(data, xr.DataArray):
+        name = {"category": "probability", "member": "members"}
+        variable = next((name[dim] for dim in name if dim in data.dims), "mean")
+        data = data.to_dataset(name=variable, promote_attrs=True)
+    if not isinstance(data, xr.Dataset) or not {"issue", "lead"} <= set(data.indexes):
+        raise InputError("this is not a forecast: it needs the dimensions issue and lead")
+    if not set(VARIABLES) & set(data.data_vars):
+        raise InputError(f"a forecast needs one of the variables {', '.join(VARIABLES)}")
+    leads = data["lead"].values
+    if leads.dtype.kind not in "iuf" or (leads % 1).any() or len(set(leads)) < leads.size:
+        raise InputError("leads must be distinct whole months, with 0 for the issue month")
+    data = on_months(data, "issue", fill=False).assign_coords(lead=leads.astype(np.int64))
+    if not data.indexes["lead"].is_monotonic_increasing:
+        data = data.sortby("lead")
+    attrs = {"provenance": "unknown", **data.attrs, **attrs}
+    for key, default in PER_ISSUE.items():
+        if key in attrs or key not in data.coords:
+            value = attrs.pop(key, default)
+            data = data.assign_coords({key: ("issue", np.full(data.sizes["issue"], value))})
+    data.attrs = attrs
+    return data
+
+
+def targets(forecast: xr.Dataset | xr.DataArray) -> xr.DataArray:
+    """The ordinal ``(issue, lead)`` of each target month, or of each target season's centre."""
+    issue, lead = forecast["issue"].values, forecast["lead"].values
+    found = months.ordinals(issue)[:, None] + lead
+    return xr.DataArray(found, {"issue": issue, "lead": lead}, ("issue", "lead"))
+
+
+def at_targets(observed: xr.DataArray, forecast: xr.Dataset | xr.DataArray) -> xr.DataArray:
+    """A series laid out on a forecast's ``(issue, lead)``, NaN where it has no value."""
+    position = targets(forecast) - months.ordinal(observed["time"].values[0])
+    inside = (position >= 0) & (position < observed.sizes["time"])
+    unlabelled = observed.drop_vars([k for k, c in observed.coords.items() if "time" in c.dims])
+    return unlabelled.isel(time=position.where(inside, 0)).where(inside)
+
+
+def probabilities(forecast: xr.Dataset, categories: Categories = ENSO) -> xr.DataArray:
+    """A forecast's probabilities ``(..., category)``: as stated, else from members or a Gaussian.
+
+    Stated categories are matched by name, and nine strengths are summed into three phases.
+    """
+    names = list(categories.names)
+    if "probability" in forecast:
+        stated = forecast["probability"].transpose(..., "category")
+        given = set(stated["category"].values)
+        if given == set(names):
+            return stated.sel(category=names)
+        if given == set(STRENGTH.names) and categories == ENSO:
+            phases = [[s for s in STRENGTH.names if s.endswith(name)] for name in names]
+            sums = [stated.sel(category=phase).sum("category", skipna=False) for phase in phases]
+            return xr.concat(sums, pd.Index(names, name="category")).transpose(..., "category")
+    if "members" in forecast:
+        convert: Any = categories.from_members
+        inputs, core = [forecast["members"]], [["member"]]
+    elif "sd" in forecast:
+        convert, inputs, core = (
+            categories.from_gaussian,
+            [forecast["mean"], forecast["sd"]],
+            [[], []],
+        )
+    else:
+        raise InputError(
+            f"this forecast gives no probabilities of {', '.join(names)}; "
+            "add those columns, members, or a standard deviation (sd)"
+        )
+    result: xr.DataArray = xr.apply_ufunc(
+        convert, *inputs, input_core_dims=core, output_core_dims=[["category"]], keep_attrs=False
+    )
+    return result.assign_coords(category=names).rename("probability")
+
+
+def join(parts: Sequence[xr.Dataset]) -> xr.Dataset:
+    """One forecast from several; where they share an issue, the later part's replaces it whole.
+
+    An issue keeps the target that an earlier part gave it, if the later part names none.
+    """
+    if len(parts) == 1:
+        return parts[0]
+    for key in ("averaging", "quantity", "units"):
+        if len(stated := {part.attrs[key] for part in parts if key in part.attrs}) > 1:
+            raise InputError(f"forecasts that differ in {key} cannot be joined: {stated}")
+    if len({frozenset(part.dims) for part in parts}) > 1 or (
+        len({frozenset(p["category"].values) for p in parts if "category" in p.dims}) > 1
+    ):
+        raise InputError("forecasts of different kinds cannot be joined; name them separately")
+    labels = ("issue", "lead", *PER_ISSUE)
+    carried = {str(k): c.dims[0] for p in parts for k, c in p.coords.items() if k not in labels
+               and c.ndim == 1 and k not in p.indexes and c.dims[0] != "issue"}  # fmt: skip
+    whole = xr.concat(
+        [part.drop_vars(carried, errors="ignore") for part in parts],
+        "issue",
+        data_vars="all",
+        coords="minimal",
+        compat="override",
+        join="outer",
+        combine_attrs="drop_conflicts",
+    )
+    for key, dim in carried.items():
+        known = pd.concat([part[key].to_series() for part in parts if key in part.coords])
+        latest = known[~known.index.duplicated(keep="last")].reindex(whole.indexes[dim])
+        whole = whole.assign_coords({key: (dim, latest.to_numpy(str))})
+    issue = whole["issue"].values
+    for key, default in PER_ISSUE.items():
+        said = pd.Series(whole[key].values).where(lambda s, d=default: s != d)
+        whole[key] = ("issue", said.groupby(issue).ffill().fillna(default).to_numpy(str))
+    if "category" in whole.dims:
+        whole = whole.sel(category=parts[0]["category"].values)
+    sources = dict.fromkeys(part.attrs["source"] for part in parts if "source" in part.attrs)
+    whole = whole.drop_duplicates("issue", keep="last").sortby("issue")
+    return as_forecast(whole, source=" + ".join(sources))
+
+
+def to_table(values: Mapping[str, xr.DataArray]) -> pd.DataFrame:
+    """Arrays on ``(issue, lead, ...)`` as tidy rows with a ``target``; empty rows are left out.
+
+    Each category of an array becomes a column.
+    """
+    columns: dict[str, xr.DataArray] = {}
+    for name, array in values.items():
+        array = array.reset_coords(drop=True)
+        if "category" in array.dims:
+            columns |= {str(c): array.sel(category=c, drop=True) for c in array["category"].values}
+        else:
+            columns[name] = array
+    data = xr.Dataset(columns)
+    order = [*(dim for dim in data.dims if dim not in ("issue", "lead")), "issue", "lead"]
+    table = data.to_dataframe(order).dropna(how="all").reset_index()
+    target = months.stamps(months.ordinals(table["issue"]) + table["lead"].to_numpy())
+    table.insert(len(order) - 1, "target", target)
+    return table

@@ -1,0 +1,111 @@
+"""Calendar months and three-month seasons.
+
+Arithmetic is done on *ordinals*, whole months since January 1970. Coordinates hold *stamps*,
+the first instant of each month as ``datetime64[s]``, which spans any climate simulation.
+A season is named by its centre month: DJF 2016 is 2016-01.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ensokit.core.arrays import Ints
+from ensokit.core.errors import InputError
+
+MONTH_NAMES = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+MONTH_ABBREVIATIONS = tuple(name[:3] for name in MONTH_NAMES)
+SEASONS = ("DJF", "JFM", "FMA", "MAM", "AMJ", "MJJ", "JJA", "JAS", "ASO", "SON", "OND", "NDJ")
+
+
+def from_year_month(year: ArrayLike, month: ArrayLike) -> Ints:
+    """Ordinals of calendar years and months (1 to 12)."""
+    return (np.asarray(year, np.int64) - 1970) * 12 + np.asarray(month, np.int64) - 1
+
+
+def ordinals(dates: Any) -> Ints:
+    """Ordinals of dates on any calendar: NumPy, pandas, cftime, or ``YYYY-MM`` text."""
+    values = np.asarray(dates)
+    if values.dtype.kind == "M":
+        if np.isnat(values).any():
+            raise InputError("a date is missing; give every value a month")
+        return values.astype("datetime64[M]").astype(np.int64)
+    return np.array([ordinal(date) for date in values.ravel()], np.int64).reshape(values.shape)
+
+
+def ordinal(date: Any) -> int:
+    """The ordinal of one date; see `ordinals`."""
+    if isinstance(date, str):
+        found = re.fullmatch(r"(\d{4,5})-(0?[1-9]|1[0-2])(-\d\d?([T ].*)?)?", date.strip())
+        if not found:
+            raise InputError(f"{str(date)!r} is not a month; write it as YYYY-MM")
+        return int(from_year_month(int(found[1]), int(found[2])))
+    if np.asarray(date).dtype.kind == "M":
+        return int(ordinals(date).item())
+    if not isinstance(getattr(date, "month", None), int):
+        raise InputError(f"{date} is not a date; label the values with dates or YYYY-MM")
+    return int(from_year_month(date.year, date.month))
+
+
+def stamps(months: ArrayLike) -> NDArray[np.datetime64]:
+    """Coordinate values for ordinals."""
+    return np.asarray(months, np.int64).astype("datetime64[M]").astype("datetime64[s]")
+
+
+def calendar_month(months: ArrayLike) -> Ints:
+    """The month of the year, 1 to 12, of ordinals."""
+    return np.asarray(months, np.int64) % 12 + 1
+
+
+def year(months: ArrayLike) -> Ints:
+    """The calendar year of ordinals."""
+    return np.asarray(months, np.int64) // 12 + 1970
+
+
+def label(month: int | np.integer[Any]) -> str:
+    """An ordinal as ``2016-01``."""
+    return str(np.datetime64(int(month), "M"))
+
+
+def month_label(month: int | np.integer[Any]) -> str:
+    """An ordinal as ``January 2016``."""
+    return f"{MONTH_NAMES[month % 12]} {year(month)}"
+
+
+def season_label(month: int | np.integer[Any]) -> str:
+    """An ordinal as the season centred on it, ``DJF 2016``."""
+    return f"{SEASONS[month % 12]} {year(month)}"
+
+
+def season_from(earliest: int, season: str) -> int:
+    """The ordinal of the first season of that name centred on or after ``earliest``."""
+    name = season.strip().upper()
+    if name not in SEASONS:
+        raise InputError(f"{season!r} is not a season; use DJF, JFM, ... NDJ")
+    return earliest + (SEASONS.index(name) - earliest) % 12
+
+
+def span(text: str) -> tuple[int | None, int | None]:
+    """The ordinals that bound an inclusive range such as ``1982-01:2019-06`` or ``1991:2020``.
+
+    An end left out is None. Without a colon the range is that one month or year.
+    """
+    start, colon, end = (part.strip() for part in text.partition(":"))
+    end = end if colon else start
+    first = ordinal(f"{start}-01" if re.fullmatch(r"\d{4}", start) else start) if start else None
+    last = ordinal(f"{end}-12" if re.fullmatch(r"\d{4}", end) else end) if end else None
+    if first is not None and last is not None and first > last:
+        raise InputError(f"the range {text} runs backwards; write the earlier month first")
+    return first, last
+
+
+def describe(months: ArrayLike, most: int = 6) -> str:
+    """Ordinals as short text, with runs joined: ``1990-01 to 1990-03, 1995-07``."""
+    values = np.unique(np.asarray(months, np.int64))
+    runs = np.split(values, np.flatnonzero(np.diff(values) > 1) + 1) if values.size else []
+    parts = [label(r[0]) + (f" to {label(r[-1])}" if r.size > 1 else "") for r in runs[:most]]
+    return ", ".join(parts) + (f" and {len(runs) - most} more" if len(runs) > most else "")

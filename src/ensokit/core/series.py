@@ -1,0 +1,129 @@
+"""Monthly series, and how they say what they are.
+
+A series is a DataArray whose ``time`` holds every month from its first to its last, in order,
+with NaN in the gaps. Other dimensions are carried along. Its attributes, each optional:
+
+- ``index``: a key of `INDEX_NAMES`, or the user's own word
+- ``averaging``: 1 for monthly values, 3 for seasons named by their centre month
+- ``quantity``: ``absolute``, ``anomaly`` or ``standardised``
+- ``units``: ``degC`` for temperatures, ``1`` if standardised
+- ``dataset``, ``base_period``, ``source``: such as ``ERSSTv5``, ``1991-2020``, a file's name
+"""
+
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.errors import InputError
+
+SeriesLike: TypeAlias = "xr.DataArray | pd.Series[Any] | pd.DataFrame"
+Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
+
+MAX_YEARS = 20_000
+INDEX_NAMES = {
+    "nino34": "Niño 3.4",
+    "nino3": "Niño 3",
+    "nino4": "Niño 4",
+    "nino12": "Niño 1+2",
+    "oni": "ONI",
+    "rnino34": "relative Niño 3.4",
+    "roni": "RONI",
+    "wwv": "warm water volume",
+    "soi": "SOI",
+    "olr": "OLR",
+    "mei": "MEI",
+    "dmi": "DMI",
+    "tna": "TNA",
+}
+# What each monthly index is called once it is averaged over three months.
+SEASONAL_INDEX = {"nino34": "oni", "rnino34": "roni"}
+
+
+def as_series(values: SeriesLike) -> xr.DataArray:
+    """A series from an xarray or pandas object; a DataFrame's columns become a dimension."""
+    if isinstance(values, pd.Series | pd.DataFrame):
+        dims = ["time", str(values.columns.name or "series")] if values.ndim == 2 else ["time"]
+        coords = [np.asarray(axis) for axis in values.axes]
+        values = xr.DataArray(values, coords, dims, attrs=dict(values.attrs))
+    if not isinstance(values, xr.DataArray) or "time" not in values.indexes:
+        raise InputError(
+            "this is not a series: give a DataArray with a time coordinate, "
+            "or a pandas object indexed by date"
+        )
+    try:
+        return on_months(values.astype(np.float64, copy=False))
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError("this is not a series: its values are not numbers") from error
+
+
+def on_months(data: Labelled, dim: str = "time", *, fill: bool = True) -> Labelled:
+    """Stamp ``dim`` by month and sort it; with ``fill``, absent months are added as NaN."""
+    found = months.ordinals(data[dim].values)
+    if not found.size:
+        raise InputError("there are no months in the data")
+    unique, counts = np.unique(found, return_counts=True)
+    if (counts > 1).any():
+        raise InputError(
+            f"repeated months ({months.describe(unique[counts > 1])}); "
+            "keep one value a month, or average finer data to months first"
+        )
+    if unique[-1] - unique[0] > 12 * MAX_YEARS:
+        raise InputError(f"the dates span more than the limit of {MAX_YEARS:,} years")
+    wanted = np.arange(unique[0], unique[-1] + 1) if fill else unique
+    data = data.assign_coords({dim: months.stamps(found)})
+    return data if np.array_equal(found, wanted) else data.reindex({dim: months.stamps(wanted)})
+
+
+def select(data: Labelled, period: str | None, dim: str = "time") -> Labelled:
+    """The months of ``dim`` in an inclusive range such as ``1982-01:2019-06``; None keeps all."""
+    if period is None:
+        return data
+    first, last = months.span(period)
+    found = months.ordinals(data[dim].values)
+    inside = (found >= (-np.inf if first is None else first)) & (
+        found <= (np.inf if last is None else last)
+    )
+    if not inside.any():
+        raise InputError(f"nothing falls in {period}; the data cover {months.describe(found)}")
+    return data.isel({dim: inside})
+
+
+def trim(series: xr.DataArray) -> xr.DataArray:
+    """The series from its first value to its last."""
+    present = np.flatnonzero(series.notnull().any([d for d in series.dims if d != "time"]).values)
+    if not present.size:
+        raise InputError("every value is missing")
+    return series.isel(time=slice(present[0], present[-1] + 1))
+
+
+def last_month(series: xr.DataArray) -> int:
+    """The ordinal of the last month with a value."""
+    return months.ordinal(trim(series)["time"].values[-1])
+
+
+def index_name(data: xr.DataArray | xr.Dataset) -> str:
+    """The index as people write it, such as ``Niño 3.4``."""
+    key = str(data.attrs.get("index") or getattr(data, "name", None) or "the index")
+    return INDEX_NAMES.get(key, key)
+
+
+def units_label(data: xr.DataArray | xr.Dataset) -> str:
+    """Units for an axis or a sentence; empty if unknown, so that nothing is called °C by guess."""
+    units = str(data.attrs.get("units", ""))
+    return {"degC": "°C", "1": "standard deviations"}.get(units, units)
+
+
+def describe(series: xr.DataArray) -> str:
+    """One line that names a series, its origin and the months that it covers."""
+    found = months.ordinals(trim(series)["time"].values)
+    write = months.season_label if series.attrs.get("averaging") == 3 else months.label
+    origin = ", ".join(
+        str(series.attrs[key]) for key in ("dataset", "source") if key in series.attrs
+    )
+    name = index_name(series) + (f" ({origin})" if origin else "")
+    return f"{name}, {write(found[0])} to {write(found[-1])}"

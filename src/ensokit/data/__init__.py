@@ -1,0 +1,1 @@
+"""Readers, sources, the store and the built-in record."""

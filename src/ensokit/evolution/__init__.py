@@ -1,0 +1,1 @@
+"""Trajectory EOFs, lag correlation, periodic autoregression and fidelity."""

@@ -1,0 +1,1 @@
+"""Models, corrections, the refitting loop and outlooks."""

@@ -1,0 +1,1 @@
+"""Regions, anomalies, ONI, RONI and episodes."""

@@ -1,0 +1,87 @@
+"""Colours that mean the same in every figure, and the look that all figures share.
+
+The colours are from Okabe and Ito's and from ColorBrewer's colour-blind-safe sets. Red and blue
+are kept for warm and cold, so no forecast or model is drawn in them.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from pathlib import Path
+from typing import Any, BinaryIO, ParamSpec, TypeVar
+
+import matplotlib as mpl
+import numpy as np
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ensokit.core.categories import ENSO, STRENGTH
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+OBSERVED = "#1a1a1a"
+MUTED = "#8c8c8c"
+PHASE = dict(zip(ENSO.names, ("#2166ac", "#b3b3b3", "#b2182b"), strict=True))
+_COLD, _WARM = (
+    ("#053061", "#2166ac", "#4393c3", "#a6cee3"),
+    ("#f8bfa4", "#d6604d", "#b2182b", "#67001f"),
+)
+STRENGTH_COLOURS = dict(zip(STRENGTH.names, (*_COLD, "#d9d9d9", *_WARM), strict=True))
+SERIES = ("#009e73", "#e69f00", "#7b3294", "#56b4e9", "#cc79a7", "#8c510a", "#666666", "#999933")
+ENSOKIT, IRI, CPC = SERIES[:3]
+ANOMALY_MAP = "RdBu_r"
+AMOUNT_MAP = "viridis"
+GAIN_MAP = "PRGn"
+
+_KNOWN = {"ensokit": ENSOKIT, "iri": IRI, "objective": IRI, "cpc": CPC, "official": CPC}
+RC: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=SERIES),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+    # Names come from users' files, and a pair of dollar signs in one is not mathematics.
+    "text.parse_math": False,
+}
+
+
+def styled(draw: Callable[P, T]) -> Callable[P, T]:
+    """Draw with the shared look, leaving the user's Matplotlib settings as they were."""
+
+    @wraps(draw)
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
+        with mpl.rc_context(RC):
+            return draw(*args, **kwargs)
+
+    return in_style
+
+
+def new_figure(width: float = 7.0, height: float = 3.6) -> Figure:
+    """A figure, in inches, that needs no screen and is not kept alive by pyplot."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def axes(ax: Axes | None, width: float = 7.0, height: float = 3.6) -> Axes:
+    """The caller's axes, or those of a new figure."""
+    return new_figure(width, height).add_subplot() if ax is None else ax
+
+
+def forecast_colours(names: list[str]) -> dict[str, str]:
+    """A colour for each forecast: CPC, IRI and ensokit always get their own."""
+    others = SERIES[3:] if any(name.lower() in _KNOWN for name in names) else SERIES
+    unknown = [name for name in names if name.lower() not in _KNOWN]
+    spare = {name: others[k % len(others)] for k, name in enumerate(unknown)}
+    return {name: _KNOWN.get(name.lower()) or spare[name] for name in names}
+
+
+@styled
+def save(drawing: object, target: Path | BinaryIO, **options: Any) -> None:
+    """Save a figure, given itself, its axes, or an array or mapping of its axes."""
+    parts = list(drawing.values()) if isinstance(drawing, Mapping) else drawing
+    first = np.ravel(np.asarray(parts, object))[0]
+    first.get_figure(root=True).savefig(target, **options)

@@ -1,0 +1,1 @@
+"""Scores, matching, intervals, calibration and triggers."""

@@ -1,0 +1,64 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real agency files that lies beside the checkout."""
+    if not SHARED.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared/data is absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_store(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ENSOKIT_HOME", str(tmp_path_factory.mktemp("empty") / "store"))
+        patch.setenv("ENSOKIT_MIRROR", "http://127.0.0.1:9")
+        yield
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty store of this test's own."""
+    monkeypatch.setenv("ENSOKIT_HOME", str(tmp_path / "store"))
+    return tmp_path / "store"
+
+
+@pytest.fixture(scope="session")
+def imported_store(shared, tmp_path_factory, run):
+    folder = tmp_path_factory.mktemp("imported") / "store"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ENSOKIT_HOME", str(folder))
+        run("data", "import", shared)
+    return folder
+
+
+@pytest.fixture
+def imported(imported_store, monkeypatch):
+    """A store that holds all the real files. Tests share it, so they only read it."""
+    monkeypatch.setenv("ENSOKIT_HOME", str(imported_store))
+    return imported_store
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run a command, check its exit status and return what it printed."""
+    from typer.testing import CliRunner
+
+    from ensokit.cli.app import app
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(app, [str(a) for a in arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return invoke
