@@ -1,0 +1,113 @@
+"""Observations and other inputs, and the view of them that a model gets at an issue."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.arrays import Floats, Ints
+from ensokit.core.errors import InputError
+from ensokit.core.series import SeriesLike, as_series, on_months, trim
+from ensokit.forecasting.protocol import Inputs, Past
+from ensokit.indices.anomalies import centred_anomalies, is_absolute, monthly_means
+
+_NINO34 = ("nino34", "nino34_anom", "nino3.4", "rnino34")
+MOST_SERIES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Monthly series ``observed (time, variable)``, the index to forecast first, as given."""
+
+    observed: xr.DataArray
+    attrs: tuple[dict[str, Any], ...]
+    inputs: Inputs
+
+    @property
+    def time(self) -> Ints:
+        return months.ordinals(self.observed["time"].values)
+
+    @property
+    def target(self) -> xr.DataArray:
+        first = self.observed.isel(variable=0, drop=True)
+        return trim(first.assign_attrs(self.attrs[0]).rename(self.observed["variable"].item(0)))
+
+    def as_of(self, issue: int, training: xr.DataArray | None = None) -> Past:
+        """What is public at ``issue``, with normals from ``training`` or else from all of that."""
+        time = self.time
+        if training is None:
+            training = self.observed.where(xr.DataArray(time < issue, dims="time"))
+        columns = [training.isel(variable=k, drop=True) for k in range(len(self.attrs))]
+        normals = [_normal(c.assign_attrs(a)) for c, a in zip(columns, self.attrs, strict=True)]
+        values = self.observed.values - np.stack(normals, 1)
+        values = np.pad(values, ((0, max(issue - time[-1] - 1, 0)), (0, 0)), constant_values=np.nan)
+        names = tuple(map(str, self.observed["variable"].values))
+        attrs = dict(self.attrs[0])
+        if normals[0].any():
+            attrs |= {"quantity": "anomaly", "base_period": "centred 30-year periods, past-only"}
+        return Past(int(time[0]) + len(values), values, names, attrs, self.inputs).before(issue)
+
+
+def as_record(observed: "SeriesLike | xr.Dataset", target: str | None, inputs: Inputs) -> Record:
+    """A record from one monthly series, or from several of which ``target`` is to be forecast."""
+    if isinstance(observed, pd.DataFrame):
+        series = {str(name): as_series(column) for name, column in observed.items()}
+    elif isinstance(observed, xr.Dataset):
+        series = {str(k): as_series(v) for k, v in observed.data_vars.items() if "time" in v.dims}
+    else:
+        single = as_series(observed)
+        series = {target or str(single.name or "index"): single}
+    target = _target(list(series), target)
+    if series[target].attrs.get("averaging", 1) != 1:
+        raise InputError(
+            f"{target} holds three-month means, and models start from monthly values; "
+            "give monthly Niño 3.4, which is then forecast as ONI"
+        )
+    # A season stamped with the last month before an issue would reach into the issue month.
+    monthly = {k: v for k, v in series.items() if v.attrs.get("averaging", 1) == 1}
+    monthly = {target: monthly[target], **monthly}
+    for name, values in monthly.items():
+        if values.ndim != 1 or np.isinf(values.values).any():
+            raise InputError(f"{name} must be one finite series in time; select one, with .sel()")
+    if len(monthly) > MOST_SERIES:
+        raise InputError(f"{len(monthly)} series exceed the limit of {MOST_SERIES}; choose fewer")
+    trim(monthly[target])
+    bare = {name: values.reset_coords(drop=True) for name, values in monthly.items()}
+    table = on_months(xr.Dataset(bare).to_dataarray("variable").transpose("time", "variable"))
+    attrs = tuple(dict(values.attrs) for values in monthly.values())
+    if target.lower() in _NINO34:
+        attrs[0].setdefault("index", "rnino34" if target.lower() == "rnino34" else "nino34")
+    return Record(table, attrs, inputs)
+
+
+def _target(names: list[str], asked: str | None) -> str:
+    by_lower = {name.lower(): name for name in names}
+    for wanted in [asked.lower()] if asked else [*_NINO34, *(by_lower if len(names) == 1 else ())]:
+        if wanted in by_lower:
+            return by_lower[wanted]
+    raise InputError(
+        f"there is no {asked or 'nino34'} to forecast among {', '.join(names) or 'these data'}; "
+        "name the series to forecast"
+    )
+
+
+def _normal(training: xr.DataArray) -> Floats:
+    """What to subtract from each month, known or to come: zero if these are anomalies already.
+
+    Full values go on CPC's centred base periods as they stood at the end of the training data,
+    so the months to come share the base on which CPC would first publish them. A record that
+    holds no such period uses its own means.
+    """
+    values, time = training.values, months.ordinals(training["time"].values)
+    if np.isnan(values).all():
+        return np.full(values.shape, np.nan)
+    if not is_absolute(training):
+        return np.zeros(values.shape)
+    try:
+        normal = (training - centred_anomalies(training).reindex_like(training)).values
+    except InputError:
+        return monthly_means(values, time)[time % 12]
+    return pd.Series(normal).groupby(time % 12).ffill().to_numpy()
