@@ -1,0 +1,65 @@
+"""What an ensemble's numbers are, judged by the numbers themselves, and which cannot be real."""
+
+import re
+
+import numpy as np
+
+from ensokit.core.arrays import Bools, Floats
+from ensokit.core.errors import InputError, note
+from ensokit.data.readers.cells import without_missing_codes
+from ensokit.indices.fields import WARM, celsius
+
+_STANDARDISED = r"1|sd|std|sigma|σ|standard.deviations?|unitless|dimensionless"
+_TEMPERATURE = r"(°|deg(rees?)?)?.?(c|k|celsius(.scale)?|kelvin(.scale)?)"
+# No member lies this far, in °C or standard deviations, from the normal of a tropical index.
+_STRAY = 9
+
+
+def understood(values: Floats, units: str, title: str) -> tuple[Floats, dict[str, str]]:
+    """Members ``(model, issue, lead, member)`` without faults, and their quantity and units.
+
+    Kelvin becomes °C whatever ``units`` says. ``title`` is the variable's name and description.
+    """
+    units = units.strip()
+    standardised = re.fullmatch(_STANDARDISED, units, re.I) or re.search(
+        "standardi[sz]ed|normali[sz]ed|z.?score", title, re.I
+    )
+    temperature = re.fullmatch(_TEMPERATURE, units, re.I)
+    if not (standardised or temperature or units.lower() in ("", "none", "unknown")):
+        return without_missing_codes(values), {"units": units}
+    given = np.count_nonzero(~np.isnan(values))
+    kelvin = ((values > 260) & (values < 320)).any()
+    values = celsius(values)
+    values[_blank(values)] = np.nan
+    typical = np.array([np.median(m[~np.isnan(m)]) for m in values if not np.isnan(m).all()])
+    if not typical.size:
+        raise InputError("it holds no sea temperatures or anomalies; choose another --variable")
+    absolute = typical > WARM
+    if absolute.any() and not absolute.all():
+        raise InputError(
+            "some models hold full temperatures and others anomalies; give them in separate runs"
+        )
+    values[np.abs(values - (np.median(typical) if absolute[0] else 0)) > _STRAY] = np.nan
+    if kelvin and absolute[0]:
+        note("The ensemble is in kelvin and was converted to °C.")
+    if dropped := given - np.count_nonzero(~np.isnan(values)):
+        note(
+            f"{dropped:,} of the ensemble's {given:,} values are zero-filled, codes for missing "
+            "or impossible, and were taken as missing."
+        )
+    if absolute[0]:
+        return values, {"quantity": "absolute", "units": "degC"}
+    if standardised:
+        return values, {"quantity": "standardised", "units": "1"}
+    return values, {"quantity": "anomaly", **({"units": "degC"} if temperature else {})}
+
+
+def _blank(values: Floats) -> Bools:
+    """Zeros that fill a whole trajectory or a whole ensemble, which chance does not."""
+    zero = values == 0
+    blank = np.zeros_like(zero)
+    if zero.any():
+        for axis in (-2, -1):
+            zeros = zero.sum(axis, keepdims=True)
+            blank |= zero & (zeros >= 3) & (zeros == (~np.isnan(values)).sum(axis, keepdims=True))
+    return blank
