@@ -31,7 +31,9 @@ def ensokit(
 _NAMES = "report outlook verify trigger evolution diagnose correct hindcast index"
 for _name in _NAMES.split():
     if find_spec(f"ensokit.cli.{_name}"):
-        app.command()(command(getattr(import_module(f"ensokit.cli.{_name}"), _name)))
+        app.command()(
+            command(getattr(import_module(f"ensokit.cli.{_name}"), _name), spinner=_name != "index")
+        )
 if find_spec("ensokit.cli.data"):
     app.add_typer(import_module("ensokit.cli.data").app, name="data")
 

@@ -36,3 +36,7 @@ Leads = Annotated[
     str | None, Option(metavar="A-B,...", help="Leads, as 1-2,3-5,6-8; 0 is the issue month.")
 ]
 Seed = Annotated[int, Option(min=0, help="Seed of the random numbers.")]
+LeadConvention = Annotated[
+    str | None,
+    Option(metavar="zero|half|one", help="The lead that the file gives to the issue month."),
+]

@@ -2,9 +2,15 @@
 
 import re
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError
 
 MAX_LEAD = 240
+# The number that a source gives to the issue month.
+LEAD_CONVENTIONS = {"zero": 0.0, "half": 0.5, "one": 1.0}
 
 
 def lead_groups(text: str) -> dict[str, range]:
@@ -22,3 +28,23 @@ def lead_groups(text: str) -> dict[str, range]:
 def lead_list(text: str) -> list[int]:
     """Every lead in text such as ``0,1-2,3-5``, once and in order."""
     return sorted({lead for group in lead_groups(text).values() for lead in group})
+
+
+def convert_leads(values: ArrayLike, convention: str | None = None) -> Ints:
+    """Leads from a file's own count. Only a count that has halves or a 0 explains itself."""
+    stated = np.asarray(values, np.float64)
+    if convention is None and stated.size and (stated % 1 == 0.5).all():
+        convention = "half"
+    elif convention is None and (stated == 0).any():
+        convention = "zero"
+    if convention not in LEAD_CONVENTIONS:
+        raise InputError(
+            "which lead is the issue month: 0, 0.5 or 1? Say so with --lead-convention zero, half "
+            "or one (lead_convention= in Python), or give each forecast's target month"
+        )
+    leads = stated - LEAD_CONVENTIONS[convention]
+    if not ((leads % 1 == 0) & (leads >= -1) & (leads <= MAX_LEAD)).all():
+        raise InputError(
+            f"the leads are not whole months from 0 to {MAX_LEAD} if counted from {convention}"
+        )
+    return leads.astype(np.int64)

@@ -1,0 +1,190 @@
+"""Read any file by its content, whatever its name."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import xarray as xr
+
+from ensokit.core.errors import InputError, reading
+from ensokit.core.forecasts import as_forecast, join
+from ensokit.core.series import as_series, on_months, trim
+from ensokit.data.readers.cells import key
+from ensokit.data.readers.files import FilePath, kind, read_text
+from ensokit.data.readers.forecast_tables import is_forecast, table_forecast
+from ensokit.data.readers.iri_fixed_width import is_fixed_width_plume, read_fixed_width_plume
+from ensokit.data.readers.iri_json import note_redrawn, read_iri_json
+from ensokit.data.readers.netcdf import open_netcdf
+from ensokit.data.readers.series_names import series_name
+from ensokit.data.readers.series_netcdf import netcdf_series
+from ensokit.data.readers.series_tables import table_series, weekly_series
+from ensokit.data.readers.tables import read_tables
+
+_DEFAULTS = ("nino34", "nino34_anom", "oni", "roni", "rnino34")
+
+
+def read(path: FilePath, *, variable: str | None = None) -> xr.DataArray | xr.Dataset:
+    """The series or the forecast in a file; see `read_series` and `read_forecast`."""
+    with reading(path):
+        reader = read_forecast if _holds_forecast(path) else read_series
+        return reader(path, variable=variable)
+
+
+def read_series(path: FilePath, *, variable: str | None = None) -> xr.DataArray:
+    """One monthly or three-month series: ``variable``, else Niño 3.4 or the file's main one.
+
+    Gridded SST is reduced to Niño 3.4.
+    """
+    with reading(path):
+        return choose(_all_series(path, variable), variable)
+
+
+def read_indices(path: FilePath) -> xr.Dataset:
+    """Every series in a file, on one time axis."""
+    with reading(path):
+        return on_months(xr.merge(_all_series(path, None), join="outer").drop_attrs(deep=False))
+
+
+def read_weekly(path: FilePath) -> xr.Dataset:
+    """CPC's weekly Niño indices in °C, along ``week``, the date at each week's centre."""
+    with reading(path):
+        return weekly_series(read_tables(path)[0]).assign_attrs(source=Path(path).name)
+
+
+def read_forecast(
+    *paths: FilePath,
+    variable: str | None = None,
+    index: str | None = None,
+    lead_convention: str | None = None,
+) -> xr.Dataset:
+    """One forecast from one or more files; where they share an issue, the later file wins.
+
+    ``variable`` picks a column or sheet, ``index`` says what was forecast if the file does not,
+    and ``lead_convention`` how a column of leads is counted.
+    """
+    if not paths:
+        raise InputError("give at least one file of forecasts")
+    parts = []
+    for path in paths:
+        with reading(path):
+            part = _forecast(path, variable, lead_convention)
+            parts.append(part.assign_attrs(source=Path(path).name))
+    note_redrawn(parts)
+    forecast = join(parts)
+    if index is None:
+        return forecast
+    stated = forecast["target_index"]
+    return as_forecast(
+        forecast.assign_coords(target_index=stated.where(stated != "unknown", index))
+    )
+
+
+def choose(found: Iterable[xr.DataArray], variable: str | None = None) -> xr.DataArray:
+    """The series that ``variable`` names, or the default among those of one file."""
+    by_name = {str(series.name): series for series in found}
+    if variable is not None:
+        name = series_name(variable)
+        wanted = [variable, key(variable), name, f"{name}_anom"]
+    else:
+        wanted = [name for name, series in by_name.items() if series.attrs.get("main")]
+        wanted += [name for name in _DEFAULTS if name in by_name]
+        if len({name.removesuffix("_anom").removesuffix("_norm") for name in by_name}) == 1:
+            wanted += sorted(by_name, key=lambda name: not name.endswith("_anom"))
+    if (chosen := next((name for name in wanted if name in by_name), None)) is None:
+        problem = "several series" if variable is None else f"no series named {variable}"
+        raise InputError(f"{problem}; choose one of {', '.join(by_name)} with --variable")
+    series = trim(as_series(by_name[chosen]))
+    series.attrs = {name: value for name, value in series.attrs.items() if name != "main"}
+    return series
+
+
+def _all_series(path: FilePath, variable: str | None) -> list[xr.DataArray]:
+    if kind(path) not in ("text", "xlsx") and _holds_forecast(path):
+        raise InputError("this holds forecasts, not an observed series")
+    match kind(path):
+        case "netcdf":
+            found = _netcdf_series(path, variable)
+        case "html":
+            from ensokit.data.readers.pages import read_page
+
+            found = list(read_page(path).data_vars.values())
+        case _:
+            found = _table_series(path)
+    if not found:
+        raise InputError("no series found: no column or variable holds numbers by month")
+    return [series.assign_attrs(source=Path(path).name) for series in found]
+
+
+def _netcdf_series(path: FilePath, variable: str | None) -> list[xr.DataArray]:
+    from ensokit.data.readers.grids import is_grid, open_grid
+    from ensokit.indices.regions import region_mean
+
+    with open_netcdf(path) as data:
+        if not is_grid(data):
+            return list(netcdf_series(data))
+        field = variable if variable in data.data_vars else None
+    series = region_mean(
+        open_grid(path, variable=field), variable if variable and not field else "nino34"
+    )
+    return [series.rename(variable or series.name)]
+
+
+def _table_series(path: FilePath) -> list[xr.DataArray]:
+    tables = read_tables(path)
+    if any(map(is_forecast, tables)):
+        raise InputError("this holds forecasts, not an observed series")
+    found = [(table, series) for table in tables for series in table_series(table)]
+    if len({series.name for _, series in found}) == len(found):
+        return [series for _, series in found]
+    # Tables or columns of one name are told apart by their sheet, or else their position.
+    return [
+        series.rename(f"{key(table.sheet) or position}_{series.name}").assign_attrs(main=0)
+        for position, (table, series) in enumerate(found, 1)
+    ]
+
+
+def _holds_forecast(path: FilePath) -> bool:
+    match kind(path):
+        case "json" | "svg":
+            return True
+        case "html":
+            from ensokit.data.readers.pages import read_page
+
+            return "issue" in read_page(path).dims
+        case "netcdf":
+            from ensokit.data.readers.ensembles import is_ensemble
+
+            with open_netcdf(path) as data:
+                return is_ensemble(data)
+        case "text" if is_fixed_width_plume(read_text(path)):
+            return True
+    return any(map(is_forecast, read_tables(path)))
+
+
+def _forecast(path: FilePath, variable: str | None, lead_convention: str | None) -> xr.Dataset:
+    match kind(path):
+        case "json":
+            return read_iri_json(read_text(path))
+        case "svg":
+            from ensokit.data.readers.charts import read_chart
+
+            return read_chart(path)
+        case "html":
+            from ensokit.data.readers.pages import read_page
+
+            return as_forecast(read_page(path, variable=variable))
+        case "netcdf":
+            from ensokit.data.readers.ensembles import read_ensemble
+
+            return read_ensemble(path, variable=variable, lead_convention=lead_convention)
+        case "text" if is_fixed_width_plume(text := read_text(path)):
+            return read_fixed_width_plume(text)
+    tables = read_tables(path)
+    tables = [table for table in tables if is_forecast(table)] or tables[:1]
+    tables = [table for table in tables if variable and key(table.sheet) == key(variable)] or tables
+    if len({table.sheet for table in tables}) > 1:
+        sheets = ", ".join(table.sheet for table in tables)
+        raise InputError(f"several sheets hold forecasts; choose one of {sheets} with --variable")
+    first = tables[0]
+    whole = replace(first, rows=[row for table in tables for row in table.rows])
+    return table_forecast(whole, variable=variable, lead_convention=lead_convention)

@@ -1,0 +1,53 @@
+"""Names and numbers as people type them."""
+
+import math
+import re
+import unicodedata
+
+import numpy as np
+
+from ensokit.core.arrays import Floats
+from ensokit.core.errors import InputError
+
+BLANKS = {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "\\n"}
+_NINES = (9.9, 9.99, 9.999, 99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9999, 9999.9, 99999, 32768)
+# Probability tables write what rounds to 0 or 100 like this.
+_ALMOST = {"<1": "0", ">99": "100"}
+
+
+def key(name: str) -> str:
+    """A name reduced for matching: ``Niño 3.4 (°C)`` gives ``nino34``."""
+    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold()
+    plain = re.sub(r"[(\[]\s*(°\s*c|deg\w* ?c\w*|c|k|%|percent|m)\s*[)\]]|°\s*c", " ", plain)
+    plain = re.sub(r"nin[oa]\W?_?(\d)(?:[._+ &]?(\d))?", lambda m: f"nino{m[1]}{m[2] or ''}", plain)
+    return re.sub(r"[\W_]+", "_", plain).strip("_")
+
+
+def parse_number(text: str) -> float:
+    """The number in a cell, or NaN if it is blank. A comma may be the decimal mark."""
+    plain = re.sub(r"[−–]", "-", unicodedata.normalize("NFKC", text)).strip().lower()
+    if plain in BLANKS:
+        return math.nan
+    plain = re.sub(r"^[~≈]\s*|\s*(%|°\s*c|deg ?c)$|(?<=[<>+-])\s+", "", plain)
+    plain = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", _ALMOST.get(plain, plain))
+    try:
+        number = float(plain.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number) or "_" in plain:
+        raise InputError(f"{text[:40]!r} is not a number; correct it, or leave the cell empty")
+    return number
+
+
+def without_missing_codes(values: Floats) -> Floats:
+    """NaN for codes such as -99.9, -999 or 1e20, where they lie outside the other values."""
+    size = np.abs(values)
+    values = np.where(size >= 1e20, np.nan, values)
+    nines = np.isin(np.round(np.minimum(size, 1e6), 3), _NINES)
+    others = values[~nines & ~np.isnan(values)]
+    centre = np.median(others) if others.size else 0.0
+    reach = np.abs(others - centre).max(initial=0.0)
+    # 9.9 is a fair value of some indices, so it must stand well clear of the rest.
+    return np.where(
+        nines & (np.abs(values - centre) > np.where(size < 10, 2, 1) * reach), np.nan, values
+    )

@@ -1,0 +1,92 @@
+"""Months as people type them: 2016-01, Jan 2016, 201601, DJF 2016, 01/02/2016, 1854.0834."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime
+
+import numpy as np
+from dateutil import parser
+
+from ensokit.core import months
+from ensokit.core.arrays import Ints
+from ensokit.core.errors import InputError, note
+
+_SEASON = "|".join(months.SEASONS)
+SEASON = re.compile(rf"(?<![a-z])({_SEASON})(?![a-z])", re.IGNORECASE)
+_YEAR_FIRST = re.compile(
+    r"(\d{4})(?:[-/.m ](\d\d?)(?:[-/.]\d\d?(?:[t ].*)?)?|(\d\d)(?:\d\d)?(?:\.0+)?)", re.IGNORECASE
+)
+_MONTH_FIRST = re.compile(r"(\d\d?)[-/. ](\d{4})")
+_DECIMAL_YEAR = re.compile(r"\d{4}([.,]\d+)?")
+
+
+def parse_month(text: str, *, day_first: bool = False) -> int:
+    """The ordinal of the month, or of the centre of the season, that a cell names."""
+    text = text.strip()
+    try:
+        if found := _YEAR_FIRST.fullmatch(text):
+            return months.ordinal(f"{found[1]}-{found[2] or found[3]}")
+        if found := _MONTH_FIRST.fullmatch(text):
+            return months.ordinal(f"{found[2]}-{found[1]}")
+        named = SEASON.sub(lambda m: months.MONTH_ABBREVIATIONS[month_number(m[1]) - 1], text)
+        # Excel shows a month as Jan-16, where 16 would be taken for the day.
+        named = re.sub(r"^([A-Za-z]+)\W?(\d\d)$", r"1 \1 \2", named)
+        one, other = (
+            parser.parse(named[:60], default=default, dayfirst=day_first, ignoretz=True)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 1))
+        )
+        if one != other:
+            raise ValueError("the year or the month is left out")
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(
+            f"{text[:40]!r} is not a month; write it as 2016-01 or DJF 2016"
+        ) from error
+    past = not re.search(r"\d{4}", text) and one.year > date.today().year + 2
+    return months.ordinal(one) - 1200 * past
+
+
+def parse_months(cells: Sequence[str]) -> Ints:
+    """Ordinals for the distinct cells of one column, whose other cells settle any doubt."""
+    if all(map(_DECIMAL_YEAR.fullmatch, cells)):
+        years = np.array([cell.replace(",", ".") for cell in cells], float)
+        if (years % 1 > 0.13).any():
+            # Decimal years mark a month's start, rounded either way, or its middle.
+            return np.floor((years - 1970) * 12 + 0.2).astype(np.int64)
+    found = np.array([parse_month(cell) for cell in cells], np.int64)
+    if any(not re.search(r"\d{4}", cell) for cell in cells):
+        note(f"Years with two digits were taken as {months.describe(found, 2)}.")
+    if not any(re.match(r"\d\d?[-/.]\d\d?[-/.]", cell) for cell in cells):
+        return found
+    other = np.array([parse_month(cell, day_first=True) for cell in cells], np.int64)
+    if np.array_equal(found, other):
+        return found
+    # One part above 12 settles the order; so does an order that puts two dates in one month.
+    parts = np.array([[*re.findall(r"\d+", cell), 0][:2] for cell in cells], float)
+    day_leads, day_follows = ((parts > 12) & (parts < 32)).any(0)
+    if not (day_leads or day_follows):
+        day_leads, day_follows = (np.unique(order).size == len(cells) for order in (other, found))
+    if day_leads == day_follows:
+        raise InputError(
+            f"{cells[int(np.argmax(found != other))]!r} may be day first or month first, and the "
+            "other dates do not settle it; write the dates as 2016-01"
+        )
+    return other if day_leads else found
+
+
+def month_number(text: str) -> int:
+    """1 to 12 for a month's number or name, or for the season centred on it."""
+    name = text.strip().rstrip(".")
+    if name.upper() in months.SEASONS:
+        return months.SEASONS.index(name.upper()) + 1
+    if found := re.fullmatch(r"0?([1-9]|1[0-2])([.,]0+)?", name):
+        return int(found[1])
+    if (number := parser.parserinfo().month(name)) is None:
+        raise InputError(f"{text[:40]!r} is not a month; write 1 to 12, Jan to Dec, or DJF to NDJ")
+    return number
+
+
+def year_number(text: str) -> int:
+    """A calendar year, from a cell that holds nothing else."""
+    if not (found := re.fullmatch(r"(\d{1,5})([.,]0+)?", text.strip())) or not int(found[1]):
+        raise InputError(f"{text[:40]!r} is not a year; write it as 2016")
+    return int(found[1])

@@ -1,0 +1,61 @@
+"""NetCDF and Zarr: opening them, and their times on any calendar."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.arrays import Ints
+from ensokit.core.errors import InputError
+from ensokit.data.readers.files import FilePath, kind
+
+
+def open_netcdf(path: FilePath, *, chunks: Any = None) -> xr.Dataset:
+    """A NetCDF file or Zarr folder, opened lazily, with its times left for `month_ordinals`."""
+    if kind(path) != "netcdf":
+        raise InputError(f"{path}: not a NetCDF file or a Zarr folder")
+    engine = "zarr" if Path(path).is_dir() else "netcdf4"
+    if engine not in xr.backends.list_engines():
+        raise InputError(f"{path}: Zarr needs the extra: pip install '.[dask]' in ensokit's folder")
+    try:
+        # An absolute path, because the NetCDF library would fetch a name that looks like a URL.
+        return xr.open_dataset(
+            Path(path).resolve(),
+            engine=engine,
+            chunks=chunks,
+            decode_times=False,
+            decode_timedelta=False,
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path}: damaged or incomplete NetCDF ({error}); fetch it again"
+        ) from error
+
+
+def is_time(coordinate: xr.DataArray) -> bool:
+    """Whether a coordinate holds dates, decoded or not."""
+    return " since " in str(coordinate.attrs.get("units", "")) or coordinate.dtype.kind == "M"
+
+
+def month_ordinals(coordinate: xr.DataArray) -> Ints:
+    """The calendar month of each value of a time coordinate, on any CF calendar."""
+    import cftime
+
+    values, units = coordinate.values, str(coordinate.attrs.get("units", ""))
+    if values.dtype.kind not in "iuf":
+        return months.ordinals(values)
+    step, since, origin = units.partition(" since ")
+    calendar = str(coordinate.attrs.get("calendar", "standard")).lower()
+    calendar = f"{calendar}_day" if calendar.isdigit() else calendar
+    try:
+        if not since or not np.isfinite(values).all():
+            raise ValueError("it needs whole dates, in units such as 'days since 1970-01-01'")
+        if step.strip().lower() in ("month", "months"):  # cftime allows these on one calendar only
+            start = cftime.num2date(0, f"days since {origin}", calendar)
+            elapsed = np.floor(values.astype(np.float64) + (start.day - 1) / 31 + 1e-4)
+            return np.asarray(months.ordinal(start) + elapsed, np.int64)
+        return months.ordinals(cftime.num2date(values, units, calendar))
+    except (ValueError, OverflowError, TypeError) as error:
+        raise InputError(f"the times in {coordinate.name} cannot be read: {error}") from error
