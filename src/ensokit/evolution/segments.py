@@ -1,11 +1,14 @@
 """Cut a record into one segment a year, and find the EOFs of such segments. Plain NumPy."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from ensokit.core.arrays import Floats, Ints
+
+Reals = NDArray[np.floating[Any]]  # single or double precision
 
 # Variance this far below the largest is rounding error, and has no pattern.
 NEGLIGIBLE = 1e-12

@@ -1,0 +1,84 @@
+"""Lag correlation by calendar month, which shows the spring persistence barrier."""
+
+import numpy as np
+import xarray as xr
+
+from ensokit.core.arrays import Bools, Floats
+from ensokit.core.errors import InputError
+from ensokit.core.series import SeriesLike
+from ensokit.evolution.record import CALENDAR, CONSTANT, FEWEST_YEARS, Record, only
+from ensokit.evolution.segments import NEGLIGIBLE, Reals
+from ensokit.indices.anomalies import monthly_means
+
+LONGEST_LAG = 240
+
+
+def lag_correlation(series: SeriesLike, *, max_lag: int = 12) -> xr.DataArray:
+    """The correlation ``(base_month, lag)`` of each calendar month with the months after it.
+
+    Each is Pearson's, over all the years in which both months have a value, so the seasonal
+    cycle plays no part. It is NaN if there are fewer than three such years.
+    """
+    record = Record.of(series)
+    found = correlate(record, max_lag)
+    present = ~np.isnan(year_windows(record.values, record.first, 12, np.nan))
+    usable = record.screen(
+        (
+            present.sum(-2).min(-1) >= FEWEST_YEARS,
+            f"the record is too short: lag correlations need {FEWEST_YEARS} years of each month",
+        ),
+        (~np.isnan(found.values).all((-2, -1)), CONSTANT),
+    )
+    record.note_gaps()
+    return found.copy(data=only(usable, found.values))
+
+
+def correlate(record: Record, max_lag: int) -> xr.DataArray:
+    """`lag_correlation` of a record that has been checked already."""
+    coords = {"base_month": CALENDAR, "lag": lag_range(max_lag)}
+    time = record.first + np.arange(record.values.shape[-1])
+    normal = monthly_means(record.values, time)[..., time % 12]
+    anomaly = record.values - normal
+    anomaly[np.abs(anomaly) <= NEGLIGIBLE * np.abs(normal)] = 0
+    rows = year_windows(anomaly, record.first, 12 + max_lag, np.nan)
+    found = by_lag(np.nan_to_num(rows), ~np.isnan(rows), max_lag)
+    data = record.label({"lag_correlation": (list(coords), found)}, coords)
+    return data["lag_correlation"].assign_attrs(data.attrs, units="1")
+
+
+def lag_range(max_lag: int) -> range:
+    """The lags from 0 to ``max_lag`` months."""
+    if not 0 <= max_lag <= LONGEST_LAG:
+        raise InputError(f"max_lag must be from 0 to {LONGEST_LAG} months, not {max_lag}")
+    return range(max_lag + 1)
+
+
+def year_windows(values: Reals, first: int, width: int, fill: float) -> Reals:
+    """The ``width`` months ``(..., year, month)`` from each January, with ``fill`` off the ends."""
+    before, size = first % 12, values.shape[-1]
+    years = -(-(before + size) // 12)
+    padded = np.full((*values.shape[:-1], 12 * (years - 1) + width), fill, values.dtype)
+    padded[..., before : before + size] = values
+    return np.lib.stride_tricks.sliding_window_view(padded, width, -1)[..., ::12, :].copy()
+
+
+def by_lag(rows: Reals, present: Bools, max_lag: int) -> Floats:
+    """Correlations ``(..., 12, lag)`` from `year_windows` that are zero where not ``present``."""
+    base = np.arange(12)[:, None]
+    return pair_correlation(rows, present, base, base + np.arange(max_lag + 1))
+
+
+def pair_correlation(rows: Reals, present: Bools, i: np.ndarray, j: np.ndarray) -> Floats:
+    """Correlations of columns ``i`` with columns ``j`` of ``rows (..., case, column)``.
+
+    Each uses the cases in which both are ``present``. The rows must be anomalies, and zero
+    where they are not present.
+    """
+    weight = present.astype(rows.dtype)
+    n = (weight.mT @ weight)[..., i, j]
+    sums, squares = rows.mT @ weight, (rows * rows).mT @ weight
+    x, y = sums[..., i, j], sums[..., j, i]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spread = np.sqrt(squares[..., i, j] - x * x / n) * np.sqrt(squares[..., j, i] - y * y / n)
+        found = ((rows.mT @ rows)[..., i, j] - x * y / n) / spread
+    return np.where((n > 2) & (spread > 0), found.clip(-1, 1), np.nan)

@@ -1,0 +1,162 @@
+"""Could a periodic autoregression have produced the observed EOFs? A Monte Carlo test."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ensokit.core.arrays import Bools, Floats, Seed
+from ensokit.core.errors import InputError
+from ensokit.core.series import SeriesLike
+from ensokit.evolution.autoregression import Autoregression, fit_autoregression
+from ensokit.evolution.eofs import TrajectoryEOFs, trajectory_eofs
+from ensokit.evolution.record import CALENDAR, Analysis, Record
+from ensokit.evolution.recursion import simulate
+from ensokit.evolution.sampling import analyse
+
+PROCESSES = {"ar1": "AR1", "ar2": "AR2", "ar2_constant": "AR2 with constant noise"}
+MAX_LAG = 12
+FEWEST_RUNS, MOST_RUNS = 40, 100_000
+MOST_WORK = 5_000_000_000  # in simulated months, with the EOFs' cost as more of them: minutes
+_BATCH_VALUES = 1_500_000  # keeps each array of a batch to some megabytes
+
+
+class MonteCarlo(Analysis):
+    """What the EOF analysis finds in simulations of each ``process``: ar1, ar2, ar2_constant.
+
+    - ``low`` and ``high (process, start_month, mode)``: the 2.5th and 97.5th percentiles of the
+      share of variance; ``observed (start_month, mode)``; and ``inside``, true between them
+    - ``mean_monthly_fraction (process, start_month, mode, lead)``: each month's share
+    - ``mean_lag_correlation (process, base_month, lag)``
+    """
+
+    def to_pandas(self) -> pd.DataFrame:
+        """One row for each process, start month and mode.
+
+        The process is in the column ``model``; a series' own model is then ``series_model``.
+        """
+        columns = {name: self.data[name] for name in ("low", "high", "observed", "inside")}
+        table = self.table(columns, ["process", "start_month", "mode"])
+        return table.rename(columns={"model": "series_model", "process": "model"})
+
+    def summary(self) -> str:
+        first = self.data.sel(mode=1)
+        outside = ~first["inside"] & first["low"].notnull()
+        parts = []
+        for process, name in PROCESSES.items():
+            missed = outside.sel(process=process)
+            if self.carried:
+                share = missed.sum() / first["low"].sel(process=process).count()
+                parts.append(f"outside that of {name} in {float(share):.0%} of start months")
+            elif missed.any():
+                starts = self.month_names(CALENDAR[missed.values])
+                parts.append(f"outside that of {name} for {starts} starts")
+            else:
+                parts.append(f"inside that of {name} for all starts")
+        return (
+            f"Against the 95% range of {self.data.attrs['runs']:,} simulations, EOF1's share of "
+            f"variance lies {'; '.join(parts)}."
+        )
+
+
+def monte_carlo(
+    series: SeriesLike, *, runs: int = 1000, length: int = 12, modes: int = 3, seed: Seed = 0
+) -> MonteCarlo:
+    """Repeat the trajectory EOF analysis on ``runs`` simulations of each of three fitted models.
+
+    The simulations have the series' own months and gaps. The three models, and all the series
+    along further dimensions, get the same random shocks: differences between them are not noise,
+    and a series' result does not depend on its company.
+    """
+    eofs = trajectory_eofs(series, length=length, modes=modes)
+    ar1, ar2 = (fit_autoregression(series, order=order) for order in (1, 2))
+    return compare_with_models(eofs, ar1, ar2, runs=runs, seed=seed)
+
+
+def compare_with_models(
+    eofs: TrajectoryEOFs, ar1: Autoregression, ar2: Autoregression, *, runs: int, seed: Seed
+) -> MonteCarlo:
+    """`monte_carlo` for EOFs and fits of one series that are already at hand."""
+    record, observed = Record(eofs.series), eofs.variance_fraction.values
+    modes, length = eofs.data.sizes["mode"], eofs.data.sizes["lead"]
+    usable = eofs.usable.values & ~np.isnan(ar1.annual_growth.values + ar2.annual_growth.values)
+    if not FEWEST_RUNS <= runs <= MOST_RUNS:
+        raise InputError(f"a 95% range takes {FEWEST_RUNS} to {MOST_RUNS:,} runs, not {runs:,}")
+    if usable.sum() * runs * (record.values.shape[-1] + 6 * length**2) > MOST_WORK:
+        raise InputError(
+            f"{runs:,} runs for each of {usable.sum():,} series would take too long; "
+            "choose fewer runs (--runs) or series. ek.trajectory_eofs has no such limit"
+        )
+    fits = [
+        (fit.coefficient.values, fit.noise_variance.values)
+        for fit in (ar1, ar2, ar2.with_constant_variance())
+    ]
+    stream = int(np.random.default_rng(seed).integers(2**63))
+    shape = *usable.shape, len(fits), 12
+    low, high = np.full((2, *shape, modes), np.nan)
+    monthly = np.full((*shape, modes, length), np.nan)
+    lagged = np.full((*shape, MAX_LAG + 1), np.nan)
+    for place in map(tuple, np.argwhere(usable)):
+        models = [(coefficients[place], noise[place]) for coefficients, noise in fits]
+        present = _whole_years(~np.isnan(record.values[place]), record.first)
+        fractions, monthly[place], lagged[place] = _experiment(
+            models, present, runs, length, modes, np.random.default_rng(stream)
+        )
+        low[place], high[place] = np.quantile(fractions, [0.025, 0.975], -1)
+
+    by_mode, seen = ("process", "start_month", "mode"), observed[..., None, :, :]
+    data = record.label(
+        {
+            "low": (by_mode, low),
+            "high": (by_mode, high),
+            "observed": (by_mode[1:], observed),
+            "inside": (by_mode, (low <= seen) & (seen <= high)),
+            "mean_monthly_fraction": ((*by_mode, "lead"), monthly),
+            "mean_lag_correlation": (("process", "base_month", "lag"), lagged),
+        },
+        {
+            "process": list(PROCESSES),
+            "start_month": CALENDAR,
+            "mode": range(1, modes + 1),
+            "lead": range(length),
+            "base_month": CALENDAR,
+            "lag": range(MAX_LAG + 1),
+        },
+    )
+    return MonteCarlo(data.assign_attrs(runs=runs))
+
+
+def _whole_years(present: Bools, first: int) -> Bools:
+    """The flags from the January of a series' first value to the December of its last."""
+    position = np.flatnonzero(present)
+    position += first - 12 * ((first + position[0]) // 12)
+    flags = np.zeros(12 * (position[-1] // 12 + 1), bool)
+    flags[position] = True
+    return flags
+
+
+def _experiment(
+    models: Sequence[tuple[Floats, Floats]],
+    present: Bools,
+    runs: int,
+    length: int,
+    modes: int,
+    random: np.random.Generator,
+) -> tuple[Floats, Floats, Floats]:
+    """For each model: every run's fractions, the mean monthly fractions and lag correlations."""
+    order = max(coefficients.shape[-1] for coefficients, _ in models)
+    batch = max(1, _BATCH_VALUES // max(present.size, 12 * length**2))
+    fractions = np.empty((len(models), 12, modes, runs))
+    monthly = np.zeros((len(models), 12, modes, length))
+    lagged = np.zeros((len(models), 12, MAX_LAG + 1))
+    for done in range(0, runs, batch):
+        noise = random.standard_normal((min(batch, runs - done), order + present.size), np.float32)
+        for k, (coefficients, variance) in enumerate(models):
+            shocks = noise[:, order - coefficients.shape[-1] :]
+            # Every statistic is a ratio, so a unit of noise keeps any index in single precision.
+            simulated = simulate(coefficients, variance / variance.mean(), shocks)
+            found = analyse(simulated, present, length, modes, MAX_LAG)
+            fractions[k, ..., done : done + batch] = found.fractions
+            monthly[k] += found.monthly_fraction
+            lagged[k] += found.lag_correlation
+    return fractions, monthly / runs, lagged / runs
