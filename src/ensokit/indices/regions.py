@@ -1,0 +1,131 @@
+"""Gridded SST, observed or forecast, reduced to the mean of a region."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.arrays import Bools, Floats
+from ensokit.core.errors import InputError, note
+from ensokit.core.series import as_series
+from ensokit.indices.cells import REGIONS, Box, find_region, grid_dims, same_cells, windows
+from ensokit.indices.fields import WARM, field_means
+
+MOST_DAYS_MISSING = 3
+_TEMPERATURE = r"(deg(rees?)?|°|º)?[ _.]*(c|k|celsius|celcius|centigrade|kelvin)(_scale|_anomaly)?"
+# Land is 22% of 20°S-20°N in ERSSTv5.
+_SEA_IN_TROPICS = (0.6, 0.95)
+
+
+def region_mean(
+    grid: xr.DataArray, region: str | Box = "nino34", *, mask: xr.DataArray | None = None
+) -> xr.DataArray:
+    """The area-weighted mean over the sea of a region, in °C, with all other dimensions kept.
+
+    ``region`` is ``nino34``, ``nino3``, ``nino4``, ``nino12``, ``tropics`` or a box such as
+    ``5S:5N,170W:120W``. Only the region is read, in blocks, on the current Dask scheduler if
+    there is one. Daily fields become monthly means. A grid with temperatures over land needs
+    ``mask``, a land or sea mask on the same grid.
+    """
+    name, box = find_region(region)
+    plane = grid_dims(grid)
+    check_temperature(grid)
+    parts = windows(grid, box)
+    if mask is not None:
+        sea = _sea(mask, grid)
+        parts = [(window, area * sea[*window.values()]) for window, area in parts]
+    labels = {k: c.variable for k, c in grid.coords.items() if not set(c.dims) & set(plane)}
+    daily = "time" in grid.indexes and _is_daily(grid["time"])
+    fields = grid.variable.transpose(..., *plane)
+    mean, share = field_means(fields, parts)
+    if np.isnan(mean).all():
+        raise InputError(
+            f"{grid.name or 'the grid'} has no sea temperatures in {box}, in °C or kelvin; "
+            "check the variable and the region"
+        )
+    _check_sea(name, share, masked=mask is not None)
+    result = xr.DataArray(mean, labels, fields.dims[:-2], name if name in REGIONS else "sst")
+    if "time" in result.indexes:
+        result = as_series(_monthly(result) if daily else result)
+    return result.assign_attrs(_description(grid, mean, box), index=name)
+
+
+def check_temperature(grid: xr.DataArray) -> None:
+    """Refuse a grid whose units say that it is neither in °C nor in kelvin."""
+    units = str(grid.attrs.get("units", "")).strip()
+    if units and not re.fullmatch(f"{_TEMPERATURE}|unknown", units, re.IGNORECASE):
+        raise InputError(
+            f"{grid.name or 'the grid'} is in {units!r}, not in °C or kelvin; "
+            "choose the SST variable (--variable), or correct its units attribute"
+        )
+
+
+def _description(grid: xr.DataArray, mean: Floats, box: Box) -> dict[str, str | int]:
+    words = f"{grid.name} {grid.attrs.get('long_name', '')}"
+    may_be_cold = max(box.north, -box.south) > 35 and not re.search("anom|ssta", words, re.I)
+    absolute = np.nanmedian(mean) > WARM or may_be_cold
+    kept = ("dataset", "source", "provenance", "base_period")
+    return {
+        **{key: grid.attrs[key] for key in kept if key in grid.attrs},
+        **({"units": "degC"} if absolute or "units" in grid.attrs else {}),
+        "quantity": "absolute" if absolute else "anomaly",
+        "averaging": grid.attrs.get("averaging", 1),
+    }
+
+
+def _sea(mask: xr.DataArray, grid: xr.DataArray) -> Bools:
+    """Cells like the open Pacific, since masks disagree on whether 1 is land or sea."""
+    mask = mask.squeeze()
+    if mask.ndim != 2 or not same_cells(mask, grid):
+        raise InputError("the mask must be one field, on the same grid and in the same order")
+    values = mask.transpose(*grid_dims(mask)).values.astype(np.float64)
+    pacific = windows(mask, REGIONS["nino34"])[0][0]
+    return np.isclose(values, np.median(values[*pacific.values()]), equal_nan=True)
+
+
+def _check_sea(name: str, share: float, *, masked: bool) -> None:
+    least, most = _SEA_IN_TROPICS
+    if name == "tropics" and share > most and not masked:
+        raise InputError(
+            "the grid has temperatures over land, which do not belong in the tropical mean; "
+            "give its land or sea mask (--mask)"
+        )
+    if name in REGIONS and share < least:
+        raise InputError(
+            f"only {share:.0%} of {REGIONS[name]} has values; give a grid that holds all its sea"
+        )
+    if name != "tropics" and share < 0.9:
+        note(f"{1 - share:.0%} of the region is land or has no values, and was left out.")
+
+
+def _is_daily(time: xr.DataArray) -> bool:
+    """Whether steps are a day or less, rather than months; anything between is refused."""
+    found = months.ordinals(time.values)
+    if np.unique(found).size == found.size:
+        return False
+    stamps = np.sort(time.values)
+    days = np.diff(stamps).astype("timedelta64[s]") / np.timedelta64(1, "D")
+    if not days.all() or (step := np.median(days)) > 1.1:
+        cause = f"steps of {step:g} days straddle months" if days.all() else "times are repeated"
+        raise InputError(f"{cause}; give monthly or daily fields")
+    return True
+
+
+def _monthly(steps: xr.DataArray) -> xr.DataArray:
+    """Monthly means of daily means, for months that lack at most `MOST_DAYS_MISSING` days."""
+    time = steps["time"]
+    month = months.ordinals(time.values)
+    table = steps.variable.transpose("time", ...).values.reshape(month.size, -1)
+    days = pd.DataFrame(table).groupby([month, time.dt.day.values]).mean().groupby(level=0)
+    length = pd.Series(time.dt.days_in_month.values).groupby(month).first()
+    short = days.count().lt(length - MOST_DAYS_MISSING, axis=0)
+    if short.all(axis=None):
+        raise InputError("the daily fields make up no whole month; give all the days of a month")
+    lost = length.index[short.all(axis=1)]
+    left_out = f" Left out as incomplete: {months.describe(lost)}." if lost.size else ""
+    note(f"Daily fields were averaged to months.{left_out}")
+    layout = steps.isel(time=np.unique(month, return_index=True)[1]).transpose("time", ...)
+    monthly = layout.copy(data=days.mean().mask(short).to_numpy().reshape(layout.shape))
+    return monthly.transpose(*steps.dims)
