@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis import strategies as st
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -62,3 +63,20 @@ def run():
         return result.output
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def damage():
+    """Cut, overwrite or insert at a few places of a text, as Hypothesis chooses."""
+    scraps = st.sampled_from(
+        [*',;\t\n "-./:#%(0é', "", "\n\n", "NaN", "-999", "1e999", "99999", "DJF", "Jan", "year"]
+    )
+
+    def apply(text, data):
+        for _ in range(data.draw(st.integers(1, 4))):
+            at = data.draw(st.integers(0, len(text)))
+            lost = data.draw(st.sampled_from([0, 1, 2, 5, 20, len(text)]))
+            text = text[:at] + data.draw(scraps) + text[at + lost :]
+        return text
+
+    return apply

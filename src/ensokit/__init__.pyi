@@ -12,6 +12,18 @@ from .data.read import read_forecast as read_forecast
 from .data.read import read_indices as read_indices
 from .data.read import read_series as read_series
 from .data.readers.ensembles import read_ensemble as read_ensemble
+from .data.readers.grids import open_grid as open_grid
+from .evolution.autoregression import Autoregression as Autoregression
+from .evolution.autoregression import fit_autoregression as fit_autoregression
+from .evolution.correlation import lag_correlation as lag_correlation
+from .evolution.eofs import TrajectoryEOFs as TrajectoryEOFs
+from .evolution.eofs import trajectory_eofs as trajectory_eofs
+from .evolution.maps import TrajectoryMaps as TrajectoryMaps
+from .evolution.maps import trajectory_maps as trajectory_maps
+from .evolution.monte_carlo import MonteCarlo as MonteCarlo
+from .evolution.monte_carlo import monte_carlo as monte_carlo
+from .evolution.study import EvolutionStudy as EvolutionStudy
+from .evolution.study import evolution_study as evolution_study
 from .forecasting.consolidated import Consolidated as Consolidated
 from .forecasting.hindcast import hindcast as hindcast
 from .forecasting.plume import Plume as Plume
@@ -26,3 +38,4 @@ from .indices.anomalies import roni as roni
 from .indices.anomalies import seasonal_mean as seasonal_mean
 from .indices.episodes import classify as classify
 from .indices.episodes import episodes as episodes
+from .indices.regions import region_mean as region_mean

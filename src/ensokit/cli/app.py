@@ -28,11 +28,14 @@ def ensokit(
     """How El Niño and La Niña evolve, what comes next, and how far each forecast can be trusted."""
 
 
-_NAMES = "report outlook verify trigger evolution diagnose correct hindcast index"
+_NAMES = "report outlook verify trigger evolution diagnose correct hindcast index maps"
 for _name in _NAMES.split():
     if find_spec(f"ensokit.cli.{_name}"):
         app.command()(
-            command(getattr(import_module(f"ensokit.cli.{_name}"), _name), spinner=_name != "index")
+            command(
+                getattr(import_module(f"ensokit.cli.{_name}"), _name),
+                spinner=_name not in ("index", "maps"),
+            )
         )
 if find_spec("ensokit.cli.data"):
     app.add_typer(import_module("ensokit.cli.data").app, name="data")

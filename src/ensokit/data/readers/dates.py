@@ -51,7 +51,7 @@ def parse_months(cells: Sequence[str]) -> Ints:
         years = np.array([cell.replace(",", ".") for cell in cells], float)
         if (years % 1 > 0.13).any():
             # Decimal years mark a month's start, rounded either way, or its middle.
-            return np.floor((years - 1970) * 12 + 0.2).astype(np.int64)
+            return np.asarray(np.floor((years - 1970) * 12 + 0.2), np.int64)
     found = np.array([parse_month(cell) for cell in cells], np.int64)
     if any(not re.search(r"\d{4}", cell) for cell in cells):
         note(f"Years with two digits were taken as {months.describe(found, 2)}.")
@@ -62,7 +62,7 @@ def parse_months(cells: Sequence[str]) -> Ints:
         return found
     # One part above 12 settles the order; so does an order that puts two dates in one month.
     parts = np.array([[*re.findall(r"\d+", cell), 0][:2] for cell in cells], float)
-    day_leads, day_follows = ((parts > 12) & (parts < 32)).any(0)
+    day_leads, day_follows = (bool(((part > 12) & (part < 32)).any()) for part in parts.T)
     if not (day_leads or day_follows):
         day_leads, day_follows = (np.unique(order).size == len(cells) for order in (other, found))
     if day_leads == day_follows:

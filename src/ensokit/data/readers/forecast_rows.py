@@ -84,7 +84,8 @@ def _on_grid(rows: pd.DataFrame) -> xr.Dataset:
     if math.prod(shape) * len(columns) > MAX_VALUES:
         raise InputError(f"{' by '.join(axes)} exceeds the limit of {MAX_VALUES:,} values")
     grid = np.full((len(columns), *shape), np.nan)
-    grid[:, *(codes for codes, _ in axes.values())] = rows[columns].to_numpy(np.float64).T
+    cells = np.ravel_multi_index([codes for codes, _ in axes.values()], shape)
+    grid.reshape(len(columns), -1)[:, cells] = rows[columns].to_numpy(np.float64).T
     coords = {dim: np.array(values.tolist()) for dim, (_, values) in axes.items()}
     data = xr.Dataset({name: (list(axes), grid[k]) for k, name in enumerate(columns)}, coords)
     for name in PER_ISSUE:

@@ -184,7 +184,7 @@ def _with_probabilities(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         stated = table.parse(category, lambda cell: _category(cell) or cell)
         long = rows.assign(category=stated, value=table.numbers(value)).drop_duplicates()
         if (clash := long.duplicated([*labels, "category"])).any():
-            raise InputError(f"{table.place(int(clash.idxmax()))} repeats a forecast; keep one")
+            raise InputError(f"{table.place(long.index[clash][0])} repeats a forecast; keep one")
         rows = long.pivot(index=labels, columns="category", values="value").reset_index()
         names = list(np.unique(stated))
     if names and sorted(names) not in (sorted(ENSO.names), sorted(STRENGTH.names)):

@@ -41,11 +41,16 @@ def is_time(coordinate: xr.DataArray) -> bool:
 
 def month_ordinals(coordinate: xr.DataArray) -> Ints:
     """The calendar month of each value of a time coordinate, on any CF calendar."""
+    return months.ordinals(dates(coordinate))
+
+
+def dates(coordinate: xr.DataArray) -> np.ndarray:
+    """The dates of a time coordinate, on any CF calendar."""
     import cftime
 
     values, units = coordinate.values, str(coordinate.attrs.get("units", ""))
     if values.dtype.kind not in "iuf":
-        return months.ordinals(values)
+        return values
     step, since, origin = units.partition(" since ")
     calendar = str(coordinate.attrs.get("calendar", "standard")).lower()
     calendar = f"{calendar}_day" if calendar.isdigit() else calendar
@@ -55,7 +60,22 @@ def month_ordinals(coordinate: xr.DataArray) -> Ints:
         if step.strip().lower() in ("month", "months"):  # cftime allows these on one calendar only
             start = cftime.num2date(0, f"days since {origin}", calendar)
             elapsed = np.floor(values.astype(np.float64) + (start.day - 1) / 31 + 1e-4)
-            return np.asarray(months.ordinal(start) + elapsed, np.int64)
-        return months.ordinals(cftime.num2date(values, units, calendar))
+            return np.asarray(months.stamps(months.ordinal(start) + elapsed))
+        return np.asarray(cftime.num2date(values, units, calendar))
     except (ValueError, OverflowError, TypeError) as error:
         raise InputError(f"the times in {coordinate.name} cannot be read: {error}") from error
+
+
+def centred(data: xr.Dataset, time: xr.DataArray) -> xr.DataArray:
+    """Times moved to the middle of their bounds, since some models stamp a mean at its end."""
+    name = time.attrs.get("bounds")
+    if name not in data.variables or data[name].shape != (*time.shape, 2):
+        return time
+    start, end = np.moveaxis(data[name].values, -1, 0)
+    # Some files leave their bounds unfilled.
+    usable = start.dtype.kind in "iuf" and ((start <= time.values) & (time.values <= end)).all()
+    return (
+        xr.DataArray((start + end) / 2, dims=time.dims, name=time.name, attrs=time.attrs)
+        if usable
+        else time
+    )

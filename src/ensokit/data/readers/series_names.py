@@ -52,6 +52,14 @@ def series_name(heading: str, title: str = "") -> str:
     return "_".join([stem, *suffixes[:1]])
 
 
+def dataset_name(text: str) -> str | None:
+    """The first data set that a text mentions, such as ``ERSSTv5``."""
+    if not (found := re.search(_DATASETS, text, re.IGNORECASE)):
+        return None
+    name = re.sub(r"[ _]|\.(?!1)", "", found[0]).upper().replace("V", "v")
+    return {"HADISST": "HadISST", "OIv2": "OISSTv2"}.get(name, name)
+
+
 def label(series: xr.DataArray, title: str = "") -> xr.DataArray:
     """A named series with the attributes that its name, its values and its title imply."""
     index, _, suffix = str(series.name).rpartition("_")
@@ -62,9 +70,8 @@ def label(series: xr.DataArray, title: str = "") -> xr.DataArray:
         attrs["index"] = index
     if suffix:
         attrs["quantity"] = _SUFFIXES[suffix]
-    if found := re.search(_DATASETS, title, re.IGNORECASE):
-        name = re.sub(r"[ _]|\.(?!1)", "", found[0]).upper().replace("V", "v")
-        attrs.setdefault("dataset", {"HADISST": "HadISST", "OIv2": "OISSTv2"}.get(name, name))
+    if dataset := dataset_name(title):
+        attrs.setdefault("dataset", dataset)
     series = series.assign_attrs(attrs)
     if series.attrs.get("quantity") == "standardised":
         return series.assign_attrs(units="1")

@@ -10,7 +10,7 @@ from ensokit.core import months
 from ensokit.core.errors import InputError
 from ensokit.core.series import as_series, trim
 from ensokit.data.readers.cells import key, without_missing_codes
-from ensokit.data.readers.netcdf import is_time, month_ordinals
+from ensokit.data.readers.netcdf import centred, is_time, month_ordinals
 from ensokit.data.readers.series_names import label, series_name
 
 _OWN_ATTRIBUTES = ("index", "averaging", "quantity", "dataset", "base_period")
@@ -25,7 +25,7 @@ def netcdf_series(data: xr.Dataset) -> Iterator[xr.DataArray]:
     )
     if dim is None:
         raise InputError("not a series: no dimension holds dates")
-    time = months.stamps(_months(data, data[dim]))
+    time = months.stamps(month_ordinals(centred(data, data[dim])))
     about = " ".join(map(str, data.attrs.values()))
     for name, variable in data.data_vars.items():
         bounds = name == data[dim].attrs.get("bounds") or str(name).endswith(("_bnds", "_bounds"))
@@ -46,11 +46,3 @@ def netcdf_series(data: xr.Dataset) -> Iterator[xr.DataArray]:
         title = f"{variable.attrs.get('long_name', '')} {about}"
         series = series.copy(data=values).assign_coords(time=time).drop_attrs().assign_attrs(attrs)
         yield label(trim(as_series(series.rename(series_name(str(name), title)))), title)
-
-
-def _months(data: xr.Dataset, time: xr.DataArray) -> np.ndarray:
-    """Months from the middle of the time bounds, since some models stamp a mean at its end."""
-    bounds = time.attrs.get("bounds")
-    if bounds in data.variables and data[bounds].shape == (time.size, 2) and is_time(time):
-        time = xr.DataArray(data[bounds].values.mean(1), name=time.name, attrs=time.attrs)
-    return month_ordinals(time)

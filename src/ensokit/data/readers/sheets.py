@@ -81,7 +81,7 @@ def _workbook(data: bytes) -> Iterator[Sheet]:
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # type: ignore[union-attr]
+                    sheet.reset_dimensions()
                     cells = (map(text, row) for row in sheet.iter_rows(values_only=True))
                     yield Sheet(sheet.title, _rows(enumerate(cells, 1)))
     except InputError:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -153,10 +153,11 @@ def _aligned(table: Table, spaced: bool) -> Table:
     """The table, once each record is known to sit under the right headings."""
     widths = [len(row.cells) for row in table.rows]
     header = table.header
-    if header and min(widths) == max(widths) == len(header) + 1:
-        # JMA and R leave the first column unnamed; then no heading names the dates.
-        if not {*table.keys} & {*YEAR, *DATE} and not table.keys[0].startswith(("issue", "init")):
-            return Table(table.sheet, table.title, ["", *header], table.rows)
+    dating = any(
+        name in (*YEAR, *DATE) or name.startswith(("issue", "init")) for name in table.keys
+    )
+    if header and not dating and min(widths) == max(widths) == len(header) + 1:
+        return replace(table, header=["", *header])  # JMA and R leave the first column unnamed
     for row, width in enumerate(widths if header else []):
         if width > len(header) or (spaced and width < len(header) and row < len(widths) - 1):
             raise InputError(
