@@ -1,0 +1,203 @@
+"""Scores averaged over groups of cases, and paired differences between forecasts."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ensokit.core.arrays import Floats
+from ensokit.core.errors import InputError
+from ensokit.verification.groups import Groups
+from ensokit.verification.intervals import Estimate, Intervals, Statistic, estimate
+
+# With more forecasts than this, each is compared with the first instead of with every other.
+MOST_FOR_ALL_PAIRS = 8
+
+
+class Score(NamedTuple):
+    """A score as a function of ``n`` and of the sums of per-case ``terms``."""
+
+    label: str
+    needs: str
+    terms: tuple[str, ...]
+    of_sums: Statistic = lambda n, total: total / n
+    bounds: tuple[float, float] = (0, np.inf)
+
+
+def _correlation(n: Floats, f: Floats, o: Floats, ff: Floats, oo: Floats, fo: Floats) -> Floats:
+    scatter = (n * ff - f * f) * (n * oo - o * o)
+    varies = scatter > 1e-13 * (n * n) * ff * oo  # else the scatter is rounding error
+    correlation: Floats = (n * fo - f * o) / np.sqrt(np.where(varies, scatter, np.nan))
+    return correlation
+
+
+def _root_mean(n: Floats, total: Floats) -> Floats:
+    return np.sqrt(total / n)
+
+
+SCORES = {
+    "rps": Score("RPS", "rps", ("rps",)),
+    "rpss": Score("RPSS", "rps", ("rps", "rps_climatology"), lambda n, a, b: 1 - a / b, (-np.inf, 1)),
+    "log_score": Score("log score", "rps", ("log_score",)),
+    "mse": Score("MSE", "mean", ("error²",)),
+    "rmse": Score("RMSE", "mean", ("error²",), _root_mean),
+    "bias": Score("bias", "mean", ("error",), bounds=(-np.inf, np.inf)),
+    "correlation": Score(
+        "correlation", "mean", ("mean", "observed", "mean²", "observed²", "product"),
+        _correlation, (-1, 1),
+    ),
+    "crps": Score("CRPS", "crps", ("crps",)),
+    "crps_fair": Score("fair CRPS", "crps_fair", ("crps_fair",)),
+    "spread": Score("spread", "sd", ("sd²",), _root_mean),
+    "spread_ratio": Score(
+        "spread / RMSE", "sd", ("expected", "error²"), lambda n, a, b: np.sqrt(a / b)
+    ),
+}  # fmt: skip
+
+
+def _term(data: xr.Dataset, name: str) -> Floats:
+    if name in data.variables:
+        return data.variables[name].values
+    if name.endswith("²"):
+        return _term(data, name[:-1]) ** 2
+    if name == "expected":  # the error of a mean of m reliable members (Fortin et al. 2014)
+        size = np.nan_to_num(_term(data, "size"), nan=np.inf) if "size" in data else np.inf
+        return _term(data, "sd²") * (1 + 1 / size)
+    mean, observed = _term(data, "mean"), _term(data, "observed")
+    return mean - observed if name == "error" else mean * observed
+
+
+def _summed(groups: Groups) -> Callable[[str], list[Floats]]:
+    """The counts and year sums that a score takes, each computed once."""
+    counts = groups.counts(groups.data.sizes["forecast"])
+
+    @cache
+    def sums(term: str) -> Floats:
+        return np.broadcast_to(groups.sums(_term(groups.data, term)), counts.shape)
+
+    def terms(score: str) -> list[Floats]:
+        if score not in (known := available(groups.data)):
+            raise InputError(f"these forecasts have no score {score!r}; use {', '.join(known)}")
+        return [counts, *map(sums, SCORES[score].terms)]
+
+    return terms
+
+
+def available(data: xr.Dataset) -> list[str]:
+    """The scores that at least one of the forecasts has."""
+    return [name for name, score in SCORES.items() if score.needs in data]
+
+
+def having(data: xr.Dataset, variable: str) -> list[str]:
+    """The forecasts that have a variable of the matched cases."""
+    if variable not in data:
+        return []
+    values = data.variables[variable].values
+    found = ~np.isnan(values).reshape(len(values), -1).all(1)
+    return [str(name) for name in data["forecast"].values[found]]
+
+
+def skill(groups: Groups, score: str | Sequence[str] | None, intervals: Intervals) -> pd.DataFrame:
+    """Every score of every forecast, with intervals for ``score``; see `Cases.skill`."""
+    terms, names = _summed(groups), available(groups.data)
+    score = ("rpss" if "rpss" in names else "rmse") if score is None else score
+    counts = terms(names[0])[0]
+    columns = {"n": counts.sum(0), "years": (counts > 0).sum(0)}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for name in names:
+            value = SCORES[name].of_sums(*(term.sum(0) for term in terms(name)))
+            columns[name] = np.where(np.isfinite(value), value, np.nan)
+    for name in [score] if isinstance(score, str) else score:
+        sums, prefix = terms(name), "" if isinstance(score, str) else f"{name}_"
+        found = estimate(
+            SCORES[name].of_sums, *sums, bounds=SCORES[name].bounds, intervals=intervals
+        )
+        columns |= {f"{prefix}low": found.low, f"{prefix}high": found.high}
+    return groups.table(columns)
+
+
+def pairs(
+    names: Sequence[str], a: str | None = None, b: str | None = None
+) -> list[tuple[str, str]]:
+    """Pairs (forecast, against): those named, else each forecast against the earlier ones."""
+    if unknown := [name for name in (a, b) if name is not None and name not in names]:
+        raise InputError(f"{unknown[0]} is not among the forecasts, {', '.join(names)}")
+    if a is not None:
+        return [(a, other) for other in names if other == b or (b is None and other != a)]
+    if b is None and len(names) <= MOST_FOR_ALL_PAIRS:
+        return [(later, earlier) for earlier, later in combinations(names, 2)]
+    return [(name, b or names[0]) for name in names if name != (b or names[0])]
+
+
+def paired(
+    groups: Groups,
+    chosen: Sequence[tuple[str, str]],
+    statistic: Statistic,
+    terms: Sequence[Floats],
+    intervals: Intervals,
+) -> Estimate:
+    """``statistic`` of the first of each pair less that of the second, on the same years."""
+    positions = groups.data.get_index("forecast")
+    first, second = (positions.get_indexer(pd.Index(side)) for side in zip(*chosen, strict=True))
+    size = len(terms) - 1
+
+    def difference(n: Floats, *sums: Floats) -> Floats:
+        return statistic(n, *sums[:size]) - statistic(n, *sums[size:])
+
+    sums = [term[:, side] for side in (first, second) for term in terms[1:]]
+    return estimate(difference, terms[0][:, first], *sums, intervals=intervals)
+
+
+def compare(
+    groups: Groups, a: str | None, b: str | None, score: str | None, intervals: Intervals
+) -> pd.DataFrame:
+    """Paired differences in a score; see `Cases.compare`."""
+    terms, tables = _summed(groups), []
+    for name, chosen in _by_score(groups.data, a, b, score).items():
+        sums = terms(name)
+        found = paired(groups, chosen, SCORES[name].of_sums, sums, intervals)
+        columns = {"n": sums[0][:, :1].sum(0), "years": found.years, "score": np.array(name)}
+        columns |= {"difference": found.value, "low": found.low, "high": found.high}
+        tables.append(groups.table(columns, pairs=chosen))
+    return pd.concat(tables, ignore_index=True)
+
+
+def leave_out(groups: Groups, a: str | None, b: str | None, score: str | None) -> pd.DataFrame:
+    """Differences in and without each year, for cases grouped by year; see `Cases.by_year`."""
+    terms, tables = _summed(groups), []
+    positions = groups.data.get_index("forecast")
+    for name, chosen in _by_score(groups.data, a, b, score).items():
+        sums = [term.sum(0) for term in terms(name)]
+        first, second = (positions.get_indexer(pd.Index(s)) for s in zip(*chosen, strict=True))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            alone = SCORES[name].of_sums(*sums)
+            rest = SCORES[name].of_sums(*(term.sum(-1, keepdims=True) - term for term in sums))
+        columns = {"n": sums[0][first], "score": np.array(name)}
+        columns |= {
+            "difference": alone[first] - alone[second],
+            "without": rest[first] - rest[second],
+        }
+        tables.append(groups.table(columns, pairs=chosen))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _by_score(
+    data: xr.Dataset, a: str | None, b: str | None, score: str | None
+) -> dict[str, list[tuple[str, str]]]:
+    """The pairs to compare, under the score that each is compared on."""
+    scores = [score] if score else ["rps", "rmse"]
+    able = {s: set(having(data, SCORES[s].needs)) if s in SCORES else set() for s in scores}
+    found: dict[str, list[tuple[str, str]]] = {}
+    for pair in pairs(data["forecast"].values.tolist(), a, b):
+        if shared := [name for name in scores if set(pair) <= able[name]]:
+            found.setdefault(shared[0], []).append(pair)
+    if not found:
+        raise InputError(
+            f"a comparison takes two forecasts that both have {' or '.join(scores)}; to compare "
+            "plain values with probabilities, give the values a standard deviation (sd)"
+        )
+    return found

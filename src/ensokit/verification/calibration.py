@@ -1,0 +1,105 @@
+"""Do probabilities come true as often as they say, and do ensembles span what happens?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ensokit.core.arrays import Floats
+from ensokit.core.errors import InputError
+from ensokit.verification.groups import Groups
+from ensokit.verification.intervals import Intervals, estimate
+
+MAX_BINS = 200
+
+
+def _events(groups: Groups) -> Iterator[tuple[Floats, Floats]]:
+    """For each category, its probability and whether it occurred."""
+    probability, outcome = groups.data["probability"].values, groups.data["outcome"].values
+    for code in range(probability.shape[-1]):
+        yield probability[..., code], (outcome == code) * 1.0
+
+
+def _check_bins(bins: int) -> None:
+    if not 1 <= bins <= MAX_BINS:
+        raise InputError(f"the number of bins must be from 1 to {MAX_BINS}")
+
+
+def _binned(groups: Groups, chance: Floats, occurred: Floats, bins: int) -> Floats:
+    """Year sums ``(3, year, forecast, ..., group, bin)`` of cases, probability and occurrence."""
+    _check_bins(bins)
+    position = np.minimum(np.floor(chance * bins + 1e-9), bins - 1)
+    return np.stack([groups.binned_sums(x, position, bins) for x in (1.0, chance, occurred)])
+
+
+def events(groups: Groups, bins: int, intervals: Intervals) -> pd.DataFrame:
+    """Brier score, its parts and ROC area of each category; see `Cases.events`."""
+    parts = []
+    for chance, occurred in _events(groups):
+        binned = _binned(groups, chance, occurred, bins)
+        counts, said, seen = binned.sum(-1)
+        excess = estimate(lambda n, d: d / n, counts, said - seen, intervals=intervals)
+        n, (size, stated, observed) = counts.sum(0), binned.sum(1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            frequency = seen.sum(0) / n
+            brier = groups.sums((chance - occurred) ** 2).sum(0) / n
+            reliability = np.nansum((stated - observed) ** 2 / size, -1) / n
+            resolution = np.nansum((observed - size * frequency[..., None]) ** 2 / size, -1) / n
+            uncertainty = frequency * (1 - frequency)
+            parts.append(
+                {
+                    "n": n,
+                    "probability": said.sum(0) / n,
+                    "frequency": frequency,
+                    "excess": excess.value,
+                    "low": excess.low,
+                    "high": excess.high,
+                    "brier": brier,
+                    "reliability": reliability,
+                    "resolution": resolution,
+                    "uncertainty": uncertainty,
+                    "within_bins": brier - (reliability - resolution + uncertainty),
+                    "roc_area": np.stack(
+                        list(map(_roc_area, groups.each(chance), groups.each(occurred))), -1
+                    ),
+                }
+            )
+    columns = {key: np.stack([part[key] for part in parts], -1) for key in parts[0]}
+    return groups.table(columns, last={"category": groups.data["category"].values})
+
+
+def _roc_area(chance: Floats, occurred: Floats) -> Floats:
+    """How often an event had a higher probability than a non-event; a tie counts half."""
+    rows = np.round(chance, 12).reshape(-1, chance.shape[-1])
+    ranks = pd.DataFrame(rows).rank(axis=1).to_numpy().reshape(chance.shape)
+    hits, n = ~np.isnan(ranks) @ occurred, (~np.isnan(ranks)).sum(-1)
+    pairs = np.where((hits > 0) & (hits < n), hits * (n - hits), np.nan)
+    area: Floats = (np.nan_to_num(ranks) @ occurred - hits * (hits + 1) / 2) / pairs
+    return area
+
+
+def reliability(groups: Groups, bins: int, intervals: Intervals) -> pd.DataFrame:
+    """Observed frequency in each bin of probability; see `Cases.reliability`."""
+    counts, said, seen = np.concatenate([_binned(groups, *e, bins) for e in _events(groups)], -1)
+    found = estimate(lambda n, d: d / n, counts, seen, intervals=intervals)
+    certain = (found.value == 0) | (found.value == 1)  # no year differs, so no spread to go by
+    low, high = np.where(certain, np.nan, np.clip([found.low, found.high], 0, 1))
+    n, names = counts.sum(0), groups.data["category"].values
+    columns = {"n": n, "probability": said.sum(0) / np.maximum(n, 1), "frequency": found.value}
+    last = {"category": names.repeat(bins), "bin": np.tile(np.arange(bins) / bins, names.size)}
+    return groups.table(columns | {"low": low, "high": high}, last=last)
+
+
+def rank_histogram(groups: Groups, bins: int | None) -> pd.DataFrame:
+    """Where the observation falls among the members; see `Cases.rank_histogram`."""
+    size, below, tied = (groups.data[key].values for key in ("size", "below", "tied"))
+    if bins is None:
+        bins = int(np.nanmax(size)) + 1 if np.nanmin(size) == np.nanmax(size) < MAX_BINS else 10
+    _check_bins(bins)
+    # Each case spreads evenly over its share of the unit interval, so sizes may differ.
+    start, width = below / (size + 1), (tied + 1) / (size + 1)
+    reached = [groups.sums(np.clip((k / bins - start) / width, 0, 1)) for k in range(bins + 1)]
+    counts = np.diff(np.stack(reached, -1).sum(0))
+    n = np.rint(np.nan_to_num(counts.sum(-1, keepdims=True)))
+    columns = {"n": n, "frequency": counts / np.maximum(n, 1)}
+    return groups.table(columns, last={"rank": np.arange(1, bins + 1)})

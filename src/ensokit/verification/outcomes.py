@@ -1,0 +1,79 @@
+"""What happened in each case, and what climatology would have said."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.arrays import Bools, Floats, Ints
+from ensokit.core.categories import ENSO, Categories
+from ensokit.core.errors import note
+
+BASE_YEARS = 30
+MIN_BASE_YEARS = 10
+# Quartile categories are fixed ones on a scale that puts each case's quartiles at ±1.
+QUARTILES = Categories(ENSO.names, (-1.0, 1.0), decimals=None)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """On ``(issue, lead)``: each case's category (-1 if unknown) and its climatology.
+
+    ``categories`` apply to ``(value − origin) / unit``. ``years`` is how many of the 30 years
+    before the issue year were observed.
+    """
+
+    categories: Categories
+    codes: Ints
+    climatology: Floats
+    years: Ints
+    origin: Floats
+    unit: Floats
+
+    def report(self, observed: Floats, used: Bools) -> None:
+        """Note what the ``used`` cases owe to a short record or to rounding."""
+        years, lacking = self.years[used], np.isnan(self.climatology[used][:, 0])
+        if lacking.any():
+            note(f"Under {MIN_BASE_YEARS} years of observations give no climatology, so no RPSS.")
+        elif (years < BASE_YEARS).any():
+            borrowed = (years < MIN_BASE_YEARS).sum()
+            rest = f"; {borrowed} have under ten, and use the record's first 30 less their own"
+            note(
+                f"{(years < BASE_YEARS).sum()} cases have fewer than {BASE_YEARS} earlier years "
+                f"of observations for their climatology{rest if borrowed else ''}."
+            )
+        if ties := self.categories.ties(observed[used]):
+            note(f"{ties} outcomes lie halfway between two tenths and were rounded away from zero.")
+
+
+def values_at(observed: xr.DataArray, month: Ints) -> Floats:
+    """The series at those ordinals, NaN outside it."""
+    position = month - months.ordinal(observed["time"].values[0])
+    padded = np.append(observed.values, np.nan)
+    return padded[np.where((position >= 0) & (position < observed.size), position, -1)]
+
+
+def outcomes(observed: xr.DataArray, issue: Ints, lead: Ints, categories: Categories) -> Outcomes:
+    """Outcomes, and the target season's frequencies over the 30 years before the issue year."""
+    target, span = (issue[:, None] + lead)[..., None], 12 * np.arange(BASE_YEARS)
+    january = 12 * (issue[:, None, None] // 12 - BASE_YEARS)
+    history = values_at(observed, january + target % 12 + span)
+    years = (~np.isnan(history)).sum(-1)
+    first, short = months.ordinal(observed["time"].values[0]), years < MIN_BASE_YEARS
+    earliest = first + (target[short] - first) % 12 + span
+    history[short] = np.where(earliest == target[short], np.nan, values_at(observed, earliest))
+    enough = (~np.isnan(history)).sum(-1) >= MIN_BASE_YEARS
+    history[~enough] = np.nan
+    origin, unit = np.zeros(years.shape), np.ones(years.shape)
+    if categories == QUARTILES:
+        low, high = np.full((2, *years.shape), np.nan)
+        if enough.any():
+            low[enough], high[enough] = np.nanquantile(history[enough], [0.25, 0.75], axis=-1)
+        origin, unit = (low + high) / 2, np.where(high > low, (high - low) / 2, np.nan)
+
+    def level(values: Floats) -> Floats:
+        return np.round((values - origin[..., None]) / unit[..., None], 9)
+
+    codes = categories.classify(level(values_at(observed, target)))[..., 0]
+    return Outcomes(categories, codes, categories.from_members(level(history)), years, origin, unit)
