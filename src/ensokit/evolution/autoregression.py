@@ -79,7 +79,7 @@ class Autoregression(Analysis):
         """One row a month."""
         names = "noise_variance", "p_value", "significant", "f_statistic", "cases", "intercept"
         columns = {name: self.data[name] for name in names}
-        columns |= {f"lag_{k}": self.coefficient.sel(term=k) for k in self.term.values}
+        columns |= {f"lag_{k}": self.coefficient.sel(term=k, drop=True) for k in self.term.values}
         table = self.table(columns, ["month"])
         table.insert(len(self.carried) + 1, "order", self.data.sizes["term"])
         return table

@@ -1,6 +1,7 @@
 """Could a periodic autoregression have produced the observed EOFs? A Monte Carlo test."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from ensokit.core.arrays import Bools, Floats, Seed
 from ensokit.core.errors import InputError
 from ensokit.core.series import SeriesLike
 from ensokit.evolution.autoregression import Autoregression, fit_autoregression
-from ensokit.evolution.eofs import TrajectoryEOFs, trajectory_eofs
+from ensokit.evolution.eofs import Z_95, TrajectoryEOFs, trajectory_eofs
 from ensokit.evolution.record import CALENDAR, Analysis, Record
 from ensokit.evolution.recursion import simulate
 from ensokit.evolution.sampling import analyse
@@ -18,7 +19,7 @@ PROCESSES = {"ar1": "AR1", "ar2": "AR2", "ar2_constant": "AR2 with constant nois
 MAX_LAG = 12
 FEWEST_RUNS, MOST_RUNS = 40, 100_000
 MOST_WORK = 5_000_000_000  # in simulated months, with the EOFs' cost as more of them: minutes
-_BATCH_VALUES = 1_500_000  # keeps each array of a batch to some megabytes
+_BATCH_VALUES = 2_000_000  # keeps each array of a batch to some megabytes
 
 
 class MonteCarlo(Analysis):
@@ -26,6 +27,8 @@ class MonteCarlo(Analysis):
 
     - ``low`` and ``high (process, start_month, mode)``: the 2.5th and 97.5th percentiles of the
       share of variance; ``observed (start_month, mode)``; and ``inside``, true between them
+    - ``borderline``: the observed share is within sampling error of a limit, so that another
+      seed could change ``inside``; more runs settle it
     - ``mean_monthly_fraction (process, start_month, mode, lead)``: each month's share
     - ``mean_lag_correlation (process, base_month, lag)``
     """
@@ -35,7 +38,9 @@ class MonteCarlo(Analysis):
 
         The process is in the column ``model``; a series' own model is then ``series_model``.
         """
-        columns = {name: self.data[name] for name in ("low", "high", "observed", "inside")}
+        columns = {
+            name: self.data[name] for name in ("low", "high", "observed", "inside", "borderline")
+        }
         table = self.table(columns, ["process", "start_month", "mode"])
         return table.rename(columns={"model": "series_model", "process": "model"})
 
@@ -44,18 +49,18 @@ class MonteCarlo(Analysis):
         outside = ~first["inside"] & first["low"].notnull()
         parts = []
         for process, name in PROCESSES.items():
-            missed = outside.sel(process=process)
+            missed, close = outside.sel(process=process), first["borderline"].sel(process=process)
             if self.carried:
-                share = missed.sum() / first["low"].sel(process=process).count()
-                parts.append(f"outside that of {name} in {float(share):.0%} of start months")
-            elif missed.any():
-                starts = self.month_names(CALENDAR[missed.values])
-                parts.append(f"outside that of {name} for {starts} starts")
-            else:
-                parts.append(f"inside that of {name} for all starts")
+                share = float(missed.sum() / first["low"].sel(process=process).count())
+                parts.append(f"outside the range of {name} in {share:.0%} of start months")
+                continue
+            side, starts = ("outside", missed) if missed.any() else ("inside", ~missed)
+            names, doubts = (self.month_names(CALENDAR[k.values]) for k in (starts, close))
+            doubt = f" (a close call for {doubts})" if close.any() else ""
+            parts.append(f"{side} the range of {name} for {names} starts{doubt}")
         return (
-            f"Against the 95% range of {self.data.attrs['runs']:,} simulations, EOF1's share of "
-            f"variance lies {'; '.join(parts)}."
+            f"Against 95% of {self.data.attrs['runs']:,} simulations, EOF1's share of variance "
+            f"lies {'; '.join(parts)}."
         )
 
 
@@ -91,19 +96,21 @@ def compare_with_models(
         (fit.coefficient.values, fit.noise_variance.values)
         for fit in (ar1, ar2, ar2.with_constant_variance())
     ]
-    stream = int(np.random.default_rng(seed).integers(2**63))
+    stream = seed.spawn(1)[0] if isinstance(seed, np.random.Generator) else seed
     shape = *usable.shape, len(fits), 12
-    low, high = np.full((2, *shape, modes), np.nan)
+    low, high, below = np.full((3, *shape, modes), np.nan)
     monthly = np.full((*shape, modes, length), np.nan)
     lagged = np.full((*shape, MAX_LAG + 1), np.nan)
     for place in map(tuple, np.argwhere(usable)):
         models = [(coefficients[place], noise[place]) for coefficients, noise in fits]
         present = _whole_years(~np.isnan(record.values[place]), record.first)
         fractions, monthly[place], lagged[place] = _experiment(
-            models, present, runs, length, modes, np.random.default_rng(stream)
+            models, present, runs, length, modes, deepcopy(stream)
         )
         low[place], high[place] = np.quantile(fractions, [0.025, 0.975], -1)
+        below[place] = (fractions < observed[place][..., None]).mean(-1)
 
+    tail_error = Z_95 * np.sqrt(0.025 * 0.975 / runs)
     by_mode, seen = ("process", "start_month", "mode"), observed[..., None, :, :]
     data = record.label(
         {
@@ -111,6 +118,7 @@ def compare_with_models(
             "high": (by_mode, high),
             "observed": (by_mode[1:], observed),
             "inside": (by_mode, (low <= seen) & (seen <= high)),
+            "borderline": (by_mode, np.abs(np.minimum(below, 1 - below) - 0.025) < tail_error),
             "mean_monthly_fraction": ((*by_mode, "lead"), monthly),
             "mean_lag_correlation": (("process", "base_month", "lag"), lagged),
         },
@@ -141,9 +149,10 @@ def _experiment(
     runs: int,
     length: int,
     modes: int,
-    random: np.random.Generator,
+    seed: Seed,
 ) -> tuple[Floats, Floats, Floats]:
     """For each model: every run's fractions, the mean monthly fractions and lag correlations."""
+    random = np.random.default_rng(seed)
     order = max(coefficients.shape[-1] for coefficients, _ in models)
     batch = max(1, _BATCH_VALUES // max(present.size, 12 * length**2))
     fractions = np.empty((len(models), 12, modes, runs))

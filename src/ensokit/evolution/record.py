@@ -19,10 +19,10 @@ CALENDAR = np.arange(1, 13)
 FEWEST_YEARS = 8
 CONSTANT = "the series is constant, or the same every year; give one that varies"
 # The dimensions that these analyses make; any other is carried along from the series.
-OWN_DIMS = frozenset(
-    ["time", "start_month", "mode", "later_mode", "lead", "year", "base_month", "lag"]
-    + ["month", "term", "order", "process", "run"]
-)
+OWN_DIMS = frozenset({
+    "time", "start_month", "mode", "later_mode", "lead", "year", "base_month", "lag",
+    "month", "term", "order", "process", "run",
+})  # fmt: skip
 _DESCRIPTION = ("index", "averaging", "quantity", "units", "dataset", "base_period", "source")
 
 

@@ -13,7 +13,7 @@ from ensokit.evolution.autoregression import Autoregression, fit_autoregression
 from ensokit.evolution.correlation import correlate
 from ensokit.evolution.eofs import TrajectoryEOFs, trajectory_eofs
 from ensokit.evolution.monte_carlo import MAX_LAG, MonteCarlo, compare_with_models
-from ensokit.evolution.record import CALENDAR, Analysis, Record
+from ensokit.evolution.record import CALENDAR, Analysis, Record, month_labels
 
 ORDERS = (1, 2)
 
@@ -62,7 +62,9 @@ class EvolutionStudy(Analysis):
         eofs, by_mode = self.eofs, ["start_month", "mode"]
         patterns = {"eof": self.eof, "fraction": self.monthly_fraction}
         lagged = {"observed": self.lag_correlation, "projected": self.projected_lag_correlation}
-        lagged |= {p: self.mean_lag_correlation.sel(process=p) for p in self.process.values}
+        lagged |= {
+            p: self.mean_lag_correlation.sel(process=p, drop=True) for p in self.process.values
+        }
         fits = [self.autoregression(order).to_pandas() for order in ORDERS]
         return {
             "variance": eofs.to_pandas(),
@@ -76,11 +78,23 @@ class EvolutionStudy(Analysis):
             "monte_carlo": self.monte_carlo.to_pandas(),
         }
 
+    def overview(self) -> pd.DataFrame:
+        """The main shares of variance by start month; for many series, each one's mean."""
+        shares = self.variance_fraction
+        columns = {f"EOF{k}": shares.sel(mode=k, drop=True) for k in self.mode.values[:3]}
+        columns |= {"after two": self.eofs.unexplained(), "segments": self.n}
+        if self.carried:
+            means = {name: column.mean("start_month") for name, column in columns.items()}
+            return self.table(means | {"segments": self.n.min("start_month")}, [])
+        table = self.table(columns, ["start_month"]).drop(columns="start_month")
+        table.insert(0, "start", month_labels(self.data))
+        return table
+
     def to_pandas(self) -> pd.DataFrame:
         return self.eofs.to_pandas()
 
     def summary(self) -> str:
-        return "\n".join(self.findings().values())
+        return "\n".join(f"- {finding}" for finding in self.findings().values())
 
     def _along(self, dim: str) -> list[Hashable]:
         return [name for name, variable in self.data.items() if dim in variable.dims]
@@ -90,8 +104,8 @@ class EvolutionStudy(Analysis):
         error, whole = float(eofs.residual().std()), float(eofs.anomaly().std())
         units = f" {units_label(self.data)}".rstrip()
         return (
-            f"Two numbers a year, for segments from {self.month_names(6)}, give the anomaly to "
-            f"within {error:.2g}{units} (root mean square), against its own {whole:.2g}{units}."
+            f"Two numbers a year, for segments from {self.month_names(6)}, give the anomaly with "
+            f"an error of {error:#.2g}{units} (root mean square); its own size is {whole:#.2g}{units}."
         )
 
     def _patterns(self) -> str:

@@ -1,0 +1,100 @@
+"""The evolution paper's figures 1 to 7, put together from their panels."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ensokit.core.errors import InputError
+from ensokit.evolution.monte_carlo import PROCESSES
+from ensokit.evolution.study import EvolutionStudy
+from ensokit.plot import evolution as panel
+from ensokit.plot.style import new_figure, styled
+
+NAMES = {
+    1: "variance",
+    2: "patterns",
+    3: "monthly_variance",
+    4: "lag_correlation",
+    5: "pc_correlation",
+    6: "autoregression",
+    7: "simulated_lag_correlation",
+}
+
+
+@styled
+def evolution_figure(
+    study: EvolutionStudy, number: int, *, axes: Sequence[Axes] | None = None
+) -> list[Axes]:
+    """Figure 1 to 7 of Tippett and L'Heureux (2020), on one of ``axes`` for each panel."""
+    if number not in NAMES:
+        raise InputError(f"the figures are numbered 1 to 7, not {number!r}")
+    panels = _panels(study, number)
+    chosen = _layout(number, len(panels)) if axes is None else list(np.ravel(np.array(axes)))
+    if len(chosen) != len(panels):
+        raise InputError(f"figure {number} needs {len(panels)} axes, not {len(chosen)}")
+    for draw, ax, letter in zip(panels, chosen, ascii_lowercase, strict=False):
+        draw(ax=ax)
+        if len(panels) > 1:
+            ax.set_title(f"({letter}) {ax.get_title('left')}")
+    if number in (2, 3):
+        for ax in chosen[:-1]:
+            ax.set_xlabel("")
+    return chosen
+
+
+@styled
+def evolution_figures(study: EvolutionStudy) -> dict[str, list[Axes]]:
+    """Every figure of the study by name. Many series get one, of their shares of variance."""
+    if study.carried:
+        first, left = new_figure(7, 3.2).subplots(1, 2)
+        panel.variance_explained(study.eofs, ax=first)
+        return {"variance": [first, panel.variance_unexplained(study.eofs, ax=left)]}
+    figures = {f"fig{k}_{name}": evolution_figure(study, k) for k, name in NAMES.items()}
+    return figures | {"eigenvalues": [panel.eigenvalues(study.eofs)]}
+
+
+def _panels(study: EvolutionStudy, number: int) -> list[Callable[..., Axes]]:
+    eofs, test = study.eofs, study.monte_carlo
+    modes = [int(mode) for mode in eofs.mode.values[:3]]
+    lagged = panel.lag_correlations
+    match number:
+        case 1:
+            return [
+                *(
+                    partial(panel.variance_explained, eofs, mode=k, test=test if k < 3 else None)
+                    for k in modes
+                ),
+                partial(panel.variance_unexplained, eofs),
+                partial(panel.reconstruction, eofs),
+            ]
+        case 2:
+            return [partial(panel.eof_patterns, eofs, mode=mode) for mode in modes]
+        case 3:
+            return [partial(panel.monthly_variance, eofs, mode=mode) for mode in [*modes, None]]
+        case 4:
+            return [
+                partial(lagged, study.lag_correlation, title="The series"),
+                partial(lagged, study.projected_lag_correlation, title="Its first 2 EOFs"),
+            ]
+        case 5:
+            return [partial(panel.pc_correlations, eofs)]
+        case 6:
+            return [partial(panel.noise_variance, [study.autoregression(k) for k in (1, 2)])]
+    simulated = test.mean_lag_correlation.assign_attrs(test.data.attrs)
+    return [
+        partial(lagged, simulated.sel(process=process), title=PROCESSES[process])
+        for process in ("ar2", "ar2_constant")
+    ]
+
+
+def _layout(number: int, panels: int) -> list[Axes]:
+    if number == 1:
+        mosaic: Any = "ab;cd;ee" if panels == 5 else "ab;cc;dd"
+        return list(new_figure(7, 7.6).subplot_mosaic(mosaic).values())
+    if number in (2, 3):
+        return list(new_figure(7, 0.3 + 2.1 * panels).subplots(panels))
+    return list(new_figure(7, 3.2).subplots(1, panels, squeeze=False)[0])
