@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.arrays import Floats
+from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import as_forecast
 from ensokit.core.series import SeriesLike, as_series
@@ -29,7 +29,7 @@ def recalibrate(forecast: xr.Dataset, observed: SeriesLike, *, split: Split) -> 
     raw = forecast["mean"].transpose(..., "issue", "lead")
     issue, lead, values = months.ordinals(raw["issue"].values), raw["lead"].values, raw.values
 
-    def predict(known: xr.DataArray, fold: Fold) -> tuple[Floats, Floats, Floats]:
+    def predict(known: xr.DataArray, fold: Fold) -> tuple[Ints, Floats, Floats]:
         train, test = np.searchsorted(issue, fold.train), np.searchsorted(issue, fold.test)
         truth = values_at(known, fold.train[:, None] + lead)
         intercept, slope, sd = _line(values[..., train, :], truth)
@@ -46,7 +46,7 @@ def recalibrate(forecast: xr.Dataset, observed: SeriesLike, *, split: Split) -> 
 
 
 def _line(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """Intercept, slope and residual deviation ``(..., 1, lead)`` of y on x ``(..., case, lead)``."""
+    """Intercept, slope and residual sd ``(..., 1, lead)`` of y on x ``(..., case, lead)``."""
     both = ~np.isnan(x + y)
     n = both.sum(-2, keepdims=True)
 

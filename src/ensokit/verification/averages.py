@@ -41,7 +41,9 @@ def _root_mean(n: Floats, total: Floats) -> Floats:
 
 SCORES = {
     "rps": Score("RPS", "rps", ("rps",)),
-    "rpss": Score("RPSS", "rps", ("rps", "rps_climatology"), lambda n, a, b: 1 - a / b, (-np.inf, 1)),
+    "rpss": Score(
+        "RPSS", "rps", ("rps", "rps_climatology"), lambda n, a, b: 1 - a / b, (-np.inf, 1)
+    ),
     "log_score": Score("log score", "rps", ("log_score",)),
     "mse": Score("MSE", "mean", ("error²",)),
     "rmse": Score("RMSE", "mean", ("error²",), _root_mean),
@@ -117,7 +119,9 @@ def skill(groups: Groups, score: str | Sequence[str] | None, intervals: Interval
             SCORES[name].of_sums, *sums, bounds=SCORES[name].bounds, intervals=intervals
         )
         columns |= {f"{prefix}low": found.low, f"{prefix}high": found.high}
-    return groups.table(columns)
+    table = groups.table(columns)
+    table.attrs["score"] = score if isinstance(score, str) else ""
+    return table
 
 
 def pairs(

@@ -12,7 +12,7 @@ from ensokit.core.errors import InputError
 from ensokit.core.forecasts import to_table
 from ensokit.core.result import Result
 from ensokit.verification import averages, calibration, temperature, verdicts
-from ensokit.verification.groups import By, group
+from ensokit.verification.groups import By, group, in_use
 from ensokit.verification.intervals import DEFAULT, Intervals
 from ensokit.verification.scores import log_score, rps
 
@@ -173,37 +173,32 @@ class Cases(Result):
         Of more than two forecasts, ``a`` or else the one with the best score is set against the
         others. A forecast that has no rival is set against climatology.
         """
-        rivals = max((averages.having(self.data, key) for key in ("rps", "mean")), key=len)
-        if a is None and b is None and len(rivals) < 2:
-            alone = Cases(self.data.sel(forecast=rivals))
-            timed = "rps" in self.data and self.data["rps_climatology"].notnull().any()
-            score = (
-                "rpss" if timed and rivals == averages.having(self.data, "rps") else "correlation"
-            )
-            score = score if score in averages.available(self.data) else "rps"
-            return verdicts.against_climatology(
-                alone.skill(score=score, intervals=intervals), intervals.level
-            )
-        if a is None and b is None and len(rivals) > 2:
-            score = "rps" if rivals == averages.having(self.data, "rps") else "rmse"
-            a = str(self.skill(score=[]).groupby("forecast")[score].mean().idxmin())
-        elif a is None and b is None:
-            b, a = rivals
-        elif a is None:
+        with_probabilities = averages.having(self.data, "rps")
+        rivals = max(with_probabilities, averages.having(self.data, "mean"), key=len)
+        if a is None and b is not None:
             a, b = b, None
+        elif a is None and len(rivals) == 2:
+            b, a = rivals
+        elif a is None and len(rivals) > 2:
+            score = "rps" if rivals == with_probabilities else "rmse"
+            a = str(self.skill(score=[]).groupby("forecast")[score].mean().idxmin())
+        elif a is None:
+            score = "rpss" if with_probabilities else "correlation"
+            table = self.skill(score=score, intervals=intervals)
+            return verdicts.alone(table[table["forecast"] == rivals[0]], score, intervals.level)
         table = self.compare(a, b, leads=leads, intervals=intervals)
         return verdicts.between(table if leads else table.assign(leads="all"), intervals.level)
 
     def describe(self) -> str:
         """What was matched, and against what."""
         scored, attrs = self.data["scored"], self.data.attrs
-        used = scored.values.reshape(-1, *scored.shape[-2:]).any(0)
+        used = in_use(scored.values)
         issue = months.ordinals(self.data["issue"].values)[used.any(1)]
         lead = self.data["lead"].values[used.any(0)]
         across = "".join(f" over {scored.sizes[dim]} {dim}s" for dim in scored.dims[:-2])
         lines = [
-            f"{int(scored.sum()):,} cases{across}: {issue.size} issues from {months.label(issue[0])} "
-            f"to {months.label(issue[-1])}, leads {lead[0]} to {lead[-1]}.",
+            f"{int(scored.sum()):,} cases{across}; issues {months.describe(issue, 3)}; "
+            f"leads {lead[0]} to {lead[-1]}.",
             f"Observations: {attrs['observations']}.",
             attrs["caveat"],
             f"Taken from the month before: {attrs['older']}." if attrs["older"] else "",

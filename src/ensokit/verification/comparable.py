@@ -15,7 +15,7 @@ Forecasts = Mapping[str, xr.Dataset]
 OtherIndex = Literal["refuse", "if_none", "allow"]
 
 _AVERAGES = {1: "monthly values", 3: "three-month seasons"}
-_MONTHLY_INDEX = {seasonal: monthly for monthly, seasonal in SEASONAL_INDEX.items()}
+MONTHLY_INDEX = {seasonal: monthly for monthly, seasonal in SEASONAL_INDEX.items()}
 
 
 def same_quantity(forecasts: Forecasts, observed: xr.DataArray) -> tuple[Forecasts, xr.DataArray]:
@@ -24,7 +24,9 @@ def same_quantity(forecasts: Forecasts, observed: xr.DataArray) -> tuple[Forecas
     seen = _averaging(observed, [observed.attrs.get("index")])
     if seen is None and is_absolute(observed):
         seen = 1
-    averaging = max(filter(None, [seen, *stated.values()]), default=None)
+    # Probabilities of El Niño are of seasons by custom; values are of whatever the others are.
+    custom = [3 for name, f in forecasts.items() if "probability" in f and not stated[name]]
+    averaging = max(filter(None, [seen, *stated.values(), *custom]), default=None)
     silent = [name for name in stated if not stated[name]] + ["the observations"] * (not seen)
     if averaging and silent:
         note(
@@ -40,8 +42,10 @@ def same_quantity(forecasts: Forecasts, observed: xr.DataArray) -> tuple[Forecas
     if averaging == 3:
         forecasts = {n: _seasonal(n, f) if stated[n] == 1 else f for n, f in forecasts.items()}
     if is_absolute(observed) and not full:
-        wants_oni = any("oni" in f["target_index"].values for f in forecasts.values())
-        observed = _observed_anomalies(observed, centred=wants_oni and seen == 1)
+        wants_oni = any(
+            "oni" in f["target_index"].values or "probability" in f for f in forecasts.values()
+        )
+        observed = _observed_anomalies(observed, centred=wants_oni and (seen, averaging) == (1, 3))
     if averaging == 3 and seen == 1:
         note("The observations are monthly; their three-month means are scored.")
         observed = seasonal_mean(observed.assign_attrs(averaging=1))
@@ -51,7 +55,7 @@ def same_quantity(forecasts: Forecasts, observed: xr.DataArray) -> tuple[Forecas
 
 def _averaging(data: xr.Dataset | xr.DataArray, indices: object) -> int | None:
     if (stated := data.attrs.get("averaging")) is None:
-        return 3 if set(np.asarray(indices).tolist()) & set(_MONTHLY_INDEX) else None
+        return 3 if set(np.asarray(indices).tolist()) & set(MONTHLY_INDEX) else None
     if stated not in _AVERAGES:
         raise InputError(f"averaging is {stated}; it must be 1 (months) or 3 (seasons)")
     return int(stated)
@@ -120,7 +124,7 @@ def same_index(
     averaging = observed.attrs.get("averaging")
 
     def title(index: str) -> str:
-        index = (SEASONAL_INDEX if averaging == 3 else _MONTHLY_INDEX).get(index, index)
+        index = (SEASONAL_INDEX if averaging == 3 else MONTHLY_INDEX).get(index, index)
         return INDEX_NAMES.get(index, index)
 
     aims = {}

@@ -94,19 +94,25 @@ class Groups:
             for name, labels in axis.items()
         }
         table |= {name: np.broadcast_to(column, shape)[rows] for name, column in columns.items()}
-        return pd.DataFrame(table | {"n": table["n"].astype(np.int64)})
+        frame = pd.DataFrame(table | {"n": table["n"].astype(np.int64)})
+        frame.attrs = dict(self.data.attrs)  # so that a figure can say what was scored
+        return frame
 
     @staticmethod
     def _flat(values: Floats) -> Floats:
         return values.reshape(*values.shape[:-2], -1)
 
 
+def in_use(scored: Bools) -> Bools:
+    """Which ``(issue, lead)`` are scored for any model."""
+    return np.asarray(scored.reshape(-1, *scored.shape[-2:]).any(0))
+
+
 def group(
     data: xr.Dataset, by: By = (), leads: str | None = None, split: str | None = None
 ) -> Groups:
-    """Group matched cases by the keys ``by``, by lead groups and by the periods around ``split``."""
-    used = data.variables["scored"].values
-    used = used.reshape(-1, *used.shape[-2:]).any(0)
+    """Group matched cases by the keys ``by``, lead groups and the periods around ``split``."""
+    used = in_use(data.variables["scored"].values)
     cases, (row, column) = np.flatnonzero(used), np.nonzero(used)
     issue, lead = months.ordinals(data["issue"].values)[row], data["lead"].values[column]
     keys: dict[str, tuple[Ints, NDArray[Any]]] = {}

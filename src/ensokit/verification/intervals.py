@@ -155,7 +155,9 @@ def _times_drawn(uniform: Floats) -> Floats:
     """How often each resample ``(resample, year)`` draws each year."""
     years, resamples = uniform.shape
     slots = (uniform * years).astype(np.int64) + years * np.arange(resamples)
-    return np.bincount(slots.ravel(), minlength=uniform.size).reshape(resamples, years) * 1.0
+    return (
+        np.bincount(slots.ravel(), minlength=uniform.size).reshape(resamples, years).astype(float)
+    )
 
 
 def _central(draws: Floats, level: float) -> Floats:
@@ -164,4 +166,5 @@ def _central(draws: Floats, level: float) -> Floats:
     ordered.sort()
     last = np.maximum((~np.isnan(ordered)).sum(-1, keepdims=True) - 1, 0)
     position = np.rint(last * np.array([1 - level, 1 + level]) / 2).astype(np.int64)
-    return np.moveaxis(np.take_along_axis(ordered, position, -1), -1, 0)
+    ends: Floats = np.take_along_axis(ordered, position, -1)
+    return np.moveaxis(ends, -1, 0)

@@ -18,6 +18,7 @@ from ensokit.core.series import INDEX_NAMES, SeriesLike, as_series, describe, se
 from ensokit.indices.anomalies import is_absolute
 from ensokit.verification import comparable
 from ensokit.verification.cases import Cases
+from ensokit.verification.groups import in_use
 from ensokit.verification.outcomes import QUARTILES, outcomes, values_at
 from ensokit.verification.scores import rps
 from ensokit.verification.scoring import issued, score
@@ -124,14 +125,17 @@ def _shared_axes(forecasts: comparable.Forecasts) -> Axes:
         if len(shared):
             axes[dim] = shared
         elif dim not in extra or max(map(len, labels.values())) > 1:
-            ranges = "; ".join(
-                f"{name}: {months.describe(months.ordinals(v)) if dim == 'issue' else v[:12].tolist()}"
-                for name, v in labels.items()
-            )
+            ranges = "; ".join(f"{name}: {_extent(index)}" for name, index in labels.items())
             raise InputError(f"no {dim} is both asked for and in every forecast ({ranges})")
     if len(forecasts) * np.prod([len(axis) for axis in axes.values()]) > MAX_CASES:
         raise InputError(f"there are more than {MAX_CASES:,} cases; score them in parts")
     return axes
+
+
+def _extent(labels: "pd.Index[Any]") -> str:
+    if labels.name == "issue":
+        return months.describe(months.ordinals(labels))
+    return ", ".join(map(str, labels[:12])) or "none"
 
 
 def _score(
@@ -171,7 +175,7 @@ def _score(
     provenance = [str(forecast.attrs["provenance"]) for forecast in forecasts.values()]
     coords = {"forecast": list(forecasts), **axes, "provenance": ("forecast", provenance)}
     if known is not None and "probability" in variables:
-        known.report(truth, scored.reshape(-1, *truth.shape).any(0))
+        known.report(truth, in_use(scored))
         coords["category"] = list(known.categories.names)
         variables["outcome"] = grid, known.codes
         variables["climatology"] = (*grid, "category"), known.climatology

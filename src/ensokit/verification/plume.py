@@ -8,12 +8,14 @@ from ensokit.core import months
 from ensokit.core.categories import ENSO, STRENGTH
 from ensokit.core.errors import InputError
 from ensokit.core.forecasts import as_forecast
-from ensokit.core.series import SeriesLike
+from ensokit.core.series import SeriesLike, select
+from ensokit.verification.comparable import OtherIndex
 from ensokit.verification.groups import By, group
 from ensokit.verification.intervals import DEFAULT, Intervals, estimate
 from ensokit.verification.matching import match
 from ensokit.verification.scores import normalised
 
+MEMBER_TYPES = ("dynamical", "statistical")
 _NOT_MEMBERS = ("consolidation", "relative")
 # Closer than this to 0 or 1, a probability in whole percent says little about the width.
 _TAIL = 0.015
@@ -91,17 +93,25 @@ def implied_gaussian(forecast: xr.Dataset) -> xr.Dataset:
     return as_forecast(fit.drop_attrs(), **forecast.attrs | {"units": "degC"})
 
 
-def implied_width(objective: xr.Dataset, plume: xr.Dataset) -> xr.DataArray:
-    """The width ``(issue, lead)`` in °C that published probabilities imply about the plume mean.
+def implied_width(
+    objective: xr.Dataset, plume: xr.Dataset, *, issues: str | None = None
+) -> xr.DataArray:
+    """The width ``(start_month, lead)`` in °C that published probabilities imply about the plume.
 
-    ``cut − mean = sd × Φ⁻¹(P below the cut)`` is fitted over the cuts with P from 2% to 98%. It
-    is NaN where P is so near a half that the width hardly matters.
+    In each case ``cut − plume mean = sd × Φ⁻¹(P below the cut)`` is fitted over the cuts with P
+    from 2% to 98%, unless P is so near a half that any width would do. The result is the median
+    over the ``issues``.
     """
-    cuts, z, weight = _probits(as_forecast(objective))
+    cuts, z, weight = _probits(select(as_forecast(objective), issues, "issue"))
     distance = cuts - plume_mean(plume)["mean"].reset_coords(drop=True)
     leverage = (weight * z * z).sum("category")
     sd = (weight * z * distance).sum("category", skipna=False) / leverage.where(leverage > 0.05)
-    return sd.where(sd > 0).rename("sd").drop_attrs(deep=False)
+    if sd.dims != ("issue", "lead") or not (sd > 0).any():
+        raise InputError("a width takes one forecast's probabilities and the same issues' plume")
+    start = months.calendar_month(months.ordinals(sd["issue"].values))
+    medians = pd.DataFrame(sd.where(sd > 0).values).groupby(start).median()
+    coords = {"start_month": medians.index, "lead": sd["lead"].values}
+    return xr.DataArray(medians.to_numpy(), coords, name="sd", attrs={"units": "degC"})
 
 
 def width_against_error(
@@ -118,7 +128,10 @@ def width_against_error(
     Both are in °C, on the same cases. The interval is of their ``ratio``: above 1, the published
     probabilities were wider than the errors.
     """
-    recipe = plume_recipe(plume, implied_width(objective, plume))
+    recipe = plume_recipe(plume, implied_width(objective, plume, issues=issues))
+    objective = as_forecast(objective)
+    published = objective["issue"].values[objective["scheme"].values == "fixed"]
+    recipe = recipe.isel(issue=np.isin(recipe["issue"].values, published))
     cases = match({"plume": recipe}, observed, issues=issues, categories=None)
     table = cases.skill(by, score="spread_ratio", intervals=intervals)
     table = table.rename(columns={"spread": "width", "spread_ratio": "ratio"})
@@ -131,6 +144,7 @@ def model_scores(
     *,
     issues: str | None = None,
     leads: str | None = None,
+    other_index: OtherIndex = "refuse",
     intervals: Intervals = DEFAULT,
 ) -> pd.DataFrame:
     """Each model's error beside that of the other members' mean on the model's own cases.
@@ -139,7 +153,15 @@ def model_scores(
     not rank them. ``ratio`` is ``rmse / rmse_others``: below 1, the model beat the rest of the
     plume. The interval is of that ratio, and rows run from the least to the greatest.
     """
-    cases = match({"plume": plume}, observed, issues=issues, leads=leads, categories=None)
+    plume = as_forecast(plume)
+    cases = match(
+        {"plume": plume},
+        observed,
+        issues=issues,
+        leads=leads,
+        categories=None,
+        other_index=other_index,
+    )
     data = cases.data
     if data["scored"].dims[:-2] != ("model",):
         raise InputError("this is not a plume: it needs the values of several models")

@@ -53,7 +53,8 @@ def issued(fields: Fields) -> Bools:
 
 def _array(values: xr.DataArray, dims: Sequence[str]) -> Floats:
     order = [*dims, *(dim for dim in ("member", "category") if dim in values.dims)]
-    array = np.asarray(values.variable.set_dims(order).values, np.float64)
+    array = np.asarray(values.variable.transpose(*order, missing_dims="ignore"), np.float64)
+    array = array.reshape([values.sizes.get(dim, 1) for dim in order])
     if np.isinf(array).any():
         raise InputError(f"its {values.name} holds an infinite value; make it NaN if it is missing")
     return array

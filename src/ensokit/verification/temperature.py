@@ -20,21 +20,14 @@ _NODES, _GRID = chebpts1(28), np.linspace(-1, 1, 161)
 _ONTO_GRID = np.linalg.solve(chebvander(_NODES, 27).T, chebvander(_GRID, 27).T)
 
 
-def scaled(probability: Floats, temperature: float) -> Floats:
-    """``p^b`` renormalised over the last axis, with ``p`` at least 0.005; b above 1 sharpens."""
-    power = np.maximum(probability, FLOOR) ** temperature
-    result: Floats = power / power.sum(-1, keepdims=True)
-    return result
-
-
 def _scores_at_nodes(probability: Floats, outcome: Ints) -> Iterator[Floats]:
     logs = np.log(np.maximum(np.moveaxis(probability, -1, 0), FLOOR), order="C")
-    reached = [outcome <= k for k in range(len(logs) - 1)]
+    reached = outcome <= np.arange(len(logs) - 1).reshape(-1, *[1] * (logs.ndim - 1))
     for temperature in LIMIT**_NODES:
         below = np.exp(temperature * logs)
         for k in range(1, len(below)):
             below[k] += below[k - 1]
-        yield sum((part / below[-1] - o) ** 2 for part, o in zip(below, reached, strict=False))
+        yield ((below[:-1] / below[-1] - reached) ** 2).sum(0)
 
 
 def _best(n: Floats, at_nodes: Floats) -> Floats:

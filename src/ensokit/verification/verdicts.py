@@ -1,6 +1,7 @@
 """Who is ahead, in words. A forecast is ahead only if the interval of the difference says so."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -8,6 +9,10 @@ from ensokit.verification.averages import SCORES
 from ensokit.verification.intervals import MIN_YEARS
 
 TOO_FEW_YEARS = f"no interval can be given: it takes about {MIN_YEARS} years of issues"
+_ALONE = {
+    "rpss": ("beats climatology", "is worse than climatology", "is tied with climatology"),
+    "correlation": ("follows the observations", "runs against them", "shows no clear skill"),
+}
 
 
 def _listed(names: Sequence[str], most: int = 6) -> str:
@@ -16,72 +21,70 @@ def _listed(names: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _evidence(row: "pd.Series[float]", value: str, level: float, sign: str) -> str:
-    cases = f"{row['n']:,} cases in {row['years']} years"
+def _evidence(row: "pd.Series[Any]", value: str, level: float, sign: str) -> str:
+    cases = f"{row['n']:,} case{'s' * int(row['n'] > 1)}"
+    cases += f" in {row['years']} year{'s' * int(row['years'] > 1)}"
     if pd.isna(row["low"]):
         return f"{row[value]:{sign}z.3f} on {cases}"
     low, high = (f"{row[end]:{sign}z.3f}" for end in ("low", "high"))
     return f"{row[value]:{sign}z.3f}, {level:.0%} interval {low} to {high}, on {cases}"
 
 
-def against_climatology(skill: pd.DataFrame, level: float) -> str:
-    """A sentence on one forecast, from its overall `Cases.skill` on RPSS or else correlation."""
-    score = "rpss" if "rpss" in skill and skill["rpss"].notna().any() else "correlation"
-    name, row = skill["forecast"].iloc[0], skill.iloc[0]
-    if score not in skill or skill[score].isna().all():
-        return f"There are too few observations to say whether {name} has skill."
+def alone(skill: pd.DataFrame, score: str, level: float) -> str:
+    """A sentence on one forecast, from its overall `Cases.skill` on RPSS or correlation."""
+    row, label = skill.iloc[0], SCORES[score].label
+    name = row["forecast"]
+    if skill[score].isna().all():
+        return f"These cases give no {label} for {name}."
     if len(skill) > 1:
         return (
-            f"{name}: {(skill['low'] > 0).sum()} of {len(skill)} have {SCORES[score].label} above "
-            f"zero throughout its {level:.0%} interval, each on its own cases."
+            f"In {name}, {(skill['low'] > 0).sum()} of {len(skill)} have {label} above zero "
+            f"throughout its {level:.0%} interval, each on its own cases."
         )
-    evidence = f"{SCORES[score].label} {_evidence(row, score, level, '')}"
+    evidence = f"{label} {_evidence(row, score, level, '')}"
     if pd.isna(row["low"]):
-        return f"{name} has {evidence}; {TOO_FEW_YEARS if row['years'] < 9 else 'no interval'}."
-    words = ("beats climatology", "is worse than climatology", "is tied with climatology")
-    if score == "correlation":
-        words = (
-            "follows the observations",
-            "runs against the observations",
-            "shows no clear skill",
-        )
-    return f"{name} {words[0 if row['low'] > 0 else 1 if row['high'] < 0 else 2]} ({evidence})."
+        return f"{name} has {evidence}" + ("." if row[score] > 1 - 1e-9 else f"; {TOO_FEW_YEARS}.")
+    better, worse, tied = _ALONE[score]
+    outcome = better if row["low"] > 0 else worse if row["high"] < 0 else tied
+    return f"{name} {outcome} ({evidence})."
 
 
 def between(differences: pd.DataFrame, level: float) -> str:
     """Sentences on one forecast against others, from `Cases.compare` with lead groups."""
+    differences = differences[differences["score"] == differences["score"].iloc[0]]
     overall = differences[differences["leads"] == "all"]
+    if len(overall) > 1:
+        return _among(overall, level)
     row = overall.iloc[0]
-    a, b, label = row["forecast"], row["against"], SCORES[row["score"]].label
-    wins, losses = overall["high"] < 0, overall["low"] > 0
+    a, b = row["forecast"], row["against"]
+    evidence = f"{SCORES[row['score']].label} of {a} less {b}: "
+    evidence += _evidence(row, "difference", level, "+")
+    if pd.isna(row["low"]):
+        return f"It is too early to say who is ahead ({evidence}); {TOO_FEW_YEARS}."
+    ahead = {a: differences["leads"][differences["high"] < 0].tolist()}
+    ahead[b] = differences["leads"][differences["low"] > 0].tolist()
+    outcome, exceptions = f"It is a tie between {b} and {a}", ""
+    for name, other in ((a, b), (b, a)):
+        if "all" in ahead[name]:
+            outcome = f"{name} is ahead of {other}"
+        elif ahead[name]:
+            exceptions += f" At leads {_listed(ahead[name])}, {name} is ahead."
+    return f"{outcome} ({evidence}).{exceptions}"
+
+
+def _among(overall: pd.DataFrame, level: float) -> str:
+    name, label = overall["forecast"].iloc[0], SCORES[overall["score"].iloc[0]].label
     if overall["low"].isna().all():
-        evidence = f" ({label} of {a} less {b}: {_evidence(row, 'difference', level, '+')})"
-        return (
-            f"It is too early to say who is ahead{evidence * (len(overall) == 1)}; {TOO_FEW_YEARS}."
-        )
+        return f"It is too early to say who is ahead; {TOO_FEW_YEARS}."
+    wins, losses = overall["high"] < 0, overall["low"] > 0
     ties = overall["low"].notna() & ~wins & ~losses
     if overall["against"].duplicated().any():
         return (
-            f"On {label}, {a} is ahead in {wins.sum()} of {len(overall)} comparisons, behind in "
+            f"On {label}, {name} is ahead in {wins.sum()} of {len(overall)} comparisons, behind in "
             f"{losses.sum()} and tied in {ties.sum()} ({level:.0%} intervals)."
         )
-    if len(overall) > 1:
-        kinds = {"ahead of": wins, "tied with": ties, "behind": losses}
-        found = {words: overall["against"][which].tolist() for words, which in kinds.items()}
-        parts = [f"{words} {_listed(names)}" for words, names in found.items() if names]
-        return f"{a} is {'; '.join(parts)} ({label}, {level:.0%} intervals, {row['n']:,} cases)."
-
-    def leader(found: "pd.Series[float]") -> str | None:
-        return a if found["high"] < 0 else b if found["low"] > 0 else None
-
-    first = leader(row)
-    outcome = (
-        f"{first} is ahead of {b if first == a else a}"
-        if first
-        else f"It is a tie between {b} and {a}"
-    )
-    text = f"{outcome} ({label} of {a} less {b}: {_evidence(row, 'difference', level, '+')})."
-    for name in (name for name in (a, b) if name != first):
-        if leads := [r["leads"] for _, r in differences.iterrows() if leader(r) == name]:
-            text += f" At leads {_listed(leads)}, {name} is ahead."
-    return text
+    kinds = {"ahead of": wins, "tied with": ties, "behind": losses}
+    found = {words: overall["against"][which].tolist() for words, which in kinds.items()}
+    parts = [f"{words} {_listed(names)}" for words, names in found.items() if names]
+    cases = f"{overall['n'].iloc[0]:,} cases"
+    return f"{name} is {'; '.join(parts)} ({label}, {level:.0%} intervals, {cases})."

@@ -1,0 +1,143 @@
+"""What the arguments of ``ensokit verify`` mean."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from ensokit.core.categories import ENSO, STRENGTH, Categories
+from ensokit.core.errors import InputError, note, reading
+from ensokit.core.leads import lead_groups, lead_list
+from ensokit.core.series import SEASONAL_INDEX, select
+from ensokit.data import inputs
+from ensokit.verification.comparable import MONTHLY_INDEX, Forecasts, OtherIndex
+from ensokit.verification.plume import MEMBER_TYPES, plume_mean
+
+
+def forecasts(
+    specs: Sequence[str],
+    variable: str | None,
+    index: str | None,
+    averaging: int | None,
+    lead_convention: str | None,
+) -> Forecasts:
+    """The forecasts by name. An input without ``NAME=`` is named after its file."""
+    named: dict[str, list[str]] = {}
+    stems = [Path(spec).stem for spec in specs]
+    for spec, stem in zip(specs, stems, strict=True):
+        name, equals, source = spec.partition("=")
+        if not equals or Path(spec).exists():
+            name, source = stem if stems.count(stem) == 1 else spec, spec
+        if not (name and source):
+            raise InputError(f"{spec}: write a forecast as FILE or as NAME=FILE")
+        named.setdefault(name, []).append(source)
+    found = {}
+    for name, sources in named.items():
+        data = inputs.forecast(
+            *sources, variable=variable, index=index, lead_convention=lead_convention
+        )
+        unstated = averaging is not None and "averaging" not in data.attrs
+        found[name] = data.assign_attrs(averaging=averaging) if unstated else data
+    return found
+
+
+def observations(
+    spec: str | None,
+    variable: str | None,
+    averaging: int | None,
+    given: Forecasts,
+    issues: str | None,
+) -> xr.DataArray:
+    """The series asked for; unless told otherwise, that of the index most issues forecast."""
+    aims = []
+    for name, forecast in given.items():
+        with reading(name):
+            aims += select(forecast, issues, "issue")["target_index"].values.tolist()
+    monthly = all(forecast.attrs.get("averaging") == 1 for forecast in given.values())
+    known, counts = np.unique([aim for aim in aims if aim != "unknown"], return_counts=True)
+    target = str(known[counts.argmax()]) if known.size else "nino34"
+    if variable is not None:
+        series = inputs.series(spec, variable)
+    elif spec is not None:
+        series = _in_file(spec, target) if known.size else inputs.series(spec)
+    elif (seasonal := SEASONAL_INDEX.get(target, target)) not in SEASONAL_INDEX.values():
+        raise InputError(f"the forecasts are of {target}; give its observations with --obs")
+    else:
+        series = (
+            inputs.series(MONTHLY_INDEX[seasonal]) if monthly else inputs.seasonal_index(seasonal)
+        )
+    return series if averaging is None else series.assign_attrs(averaging=averaging)
+
+
+def _in_file(spec: str, target: str) -> xr.DataArray:
+    """A file's main series, unless that is of another index and the file also holds the target."""
+    main = inputs.series(spec)
+    names = target, {**SEASONAL_INDEX, **MONTHLY_INDEX}.get(target, target)
+    if main.attrs.get("index", target) not in names:
+        for name in names:
+            with suppress(InputError):
+                return inputs.series(spec, name)
+    return main
+
+
+def other_index(any_index: bool, obs: str | None) -> OtherIndex:
+    """Naming observations of an index that no issue forecasts is a request to score on it."""
+    return "allow" if any_index else "if_none" if obs else "refuse"
+
+
+def leads_with_older(leads: str | None, given: Forecasts, older: Sequence[str]) -> str | None:
+    """Lead groups that begin at an older forecast's first lead gain the lead that it moves to."""
+    firsts = [int(given[name]["lead"][0]) for name in older if name in given]
+    others = [int(forecast["lead"][0]) for name, forecast in given.items() if name not in older]
+    if not (leads and firsts and others) or len(lead_groups(leads)) == 1:
+        return leads
+    if max(others) < (first := lead_list(leads)[0]) == max(firsts):
+        note(f"A month older, lead {first} is lead {first - 1}, which is added to the lead groups.")
+        return f"{first - 1},{leads}"
+    return leads
+
+
+def _is_plume(forecast: xr.Dataset) -> bool:
+    return "model_type" in forecast.coords and set(forecast.data_vars) == {"mean"}
+
+
+def with_plume_means(given: Forecasts) -> Forecasts:
+    """Each plume as its mean; a plume given alone also as the means of its types of model."""
+    found = {name: plume_mean(f) if _is_plume(f) else f for name, f in given.items()}
+    for name, plume in given.items():
+        if _is_plume(plume):
+            note(f"{name} is scored as the equal-weight mean of its models, and model by model.")
+            if len(given) == 1 and set(MEMBER_TYPES) <= set(plume["model_type"].values):
+                found |= {kind: plume_mean(plume, kind) for kind in MEMBER_TYPES}
+    return found
+
+
+def several_models(given: Forecasts) -> xr.Dataset | None:
+    """The first forecast that holds the values of several models, if any does."""
+    for forecast in given.values():
+        valued = {"mean", "members"} & set(forecast.data_vars)
+        dims = set(forecast.dims) - {"member", "category", "issue", "lead"}
+        if valued and dims == {"model"} and forecast.sizes["model"] > 1:
+            return forecast
+    return None
+
+
+def categories(text: str, given: Forecasts) -> Categories | None:
+    """The classes that ``--categories`` names; a user's edges apply to the unrounded index."""
+    if text in (known := {"enso": ENSO, "strength": STRENGTH, "none": None}):
+        return known[text]
+    try:
+        edges = tuple(float(edge) for edge in text.split(","))
+    except ValueError:
+        raise InputError(
+            f"--categories {text}: use enso, strength, none or edges as -1,1"
+        ) from None
+    for name, forecast in given.items():
+        if "probability" in forecast:
+            raise InputError(
+                f"{name} states probabilities of its own categories, which other edges would "
+                "change; --categories EDGES is for Gaussians and ensembles"
+            )
+    return Categories(tuple(f"class_{k + 1}" for k in range(len(edges) + 1)), edges, decimals=None)
