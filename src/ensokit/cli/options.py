@@ -40,3 +40,15 @@ LeadConvention = Annotated[
     str | None,
     Option(metavar="zero|half|one", help="The lead that the file gives to the issue month."),
 ]
+
+
+def by_name(specs: list[str]) -> dict[str, list[str]]:
+    """Inputs given as ``NAME=FILE`` or ``FILE``, grouped by name; a bare file names itself."""
+    stems = [Path(spec).stem for spec in specs]
+    named: dict[str, list[str]] = {}
+    for spec, stem in zip(specs, stems, strict=True):
+        name, _, file = spec.partition("=")
+        if not (name and file) or Path(spec).exists():
+            name, file = stem if stems.count(stem) == 1 else spec, spec
+        named.setdefault(name, []).append(file)
+    return named

@@ -51,6 +51,11 @@ def ordinal(date: Any) -> int:
     return int(from_year_month(date.year, date.month))
 
 
+def today() -> int:
+    """The ordinal of the present month."""
+    return int(ordinals(np.datetime64("today")).item())
+
+
 def stamps(months: ArrayLike) -> NDArray[np.datetime64]:
     """Coordinate values for ordinals."""
     return np.asarray(months, np.int64).astype("datetime64[M]").astype("datetime64[s]")

@@ -99,6 +99,8 @@ SAVED = {
     "no header": long(header=""),
     "month names": long("%b %Y"),
     "Excel's months": long("%b-%y"),
+    "Excel's day numbers": "date,x\n"
+    + "\n".join(f"{d.toordinal() - 693594},{v}" for d, v in zip(DATES, VALUES, strict=True)),
     "compact": long("%Y%m"),
     "mid-month": long("%Y-%m-15 12:00:00"),
     "day first": long("%d/%m/%Y"),
@@ -106,7 +108,7 @@ SAVED = {
     "dots": long("15.%m.%Y"),
     "year and month": long("%Y,%m", "YEAR,Month,value"),
     "month and year": long("%B,%Y", "month,year,value"),
-    "typographic minus": long("%Y/%m").replace("-", "−"),
+    "typographic minus": long().replace("-", "−"),
     "a total and a footnote": long() + "Total,1.5\nSource: my notes\n",
     "year by month": by_year(["Year", *months.MONTH_ABBREVIATIONS]),
     "year by month number": by_year(["year", *range(1, 13)], ";"),
@@ -164,7 +166,7 @@ def test_a_missing_code_is_never_a_temperature(tmp_path, code):
         ("date,x\n01/04/2014,1\n01/04/2015,2\n", "day first or month first"),
         ("year,x\n2014,1\n2015,2\n", "not a month"),
         ("Dear colleague,\nhere it is.\n", "no table"),
-        ("", "no table"),
+        ("", "empty"),
         ("issue,target,mean\n2014-01,2014-02,1\n", "holds forecasts"),
     ],
 )

@@ -15,26 +15,31 @@ _NINES = (9.9, 9.99, 9.999, 99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9999, 9
 _ALMOST = {"<1": "0", ">99": "100"}
 
 
+def plain(text: str) -> str:
+    """Text with typographic dashes, spaces and digits made ordinary."""
+    return re.sub(r"[−–‐]", "-", unicodedata.normalize("NFKC", text)).strip()
+
+
 def key(name: str) -> str:
     """A name reduced for matching: ``Niño 3.4 (°C)`` gives ``nino34``."""
-    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold()
-    plain = re.sub(r"[(\[]\s*(°\s*c|deg\w* ?c\w*|c|k|%|percent|m)\s*[)\]]|°\s*c", " ", plain)
-    plain = re.sub(r"nin[oa]\W?_?(\d)(?:[._+ &]?(\d))?", lambda m: f"nino{m[1]}{m[2] or ''}", plain)
-    return re.sub(r"[\W_]+", "_", plain).strip("_")
+    bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold()
+    bare = re.sub(r"[(\[]\s*(°\s*c|deg\w* ?c\w*|c|k|%|percent|m)\s*[)\]]|°\s*c", " ", bare)
+    bare = re.sub(r"nin[oa]\W?_?(\d)(?:[._+ &]?(\d))?", lambda m: f"nino{m[1]}{m[2] or ''}", bare)
+    return re.sub(r"[\W_]+", "_", bare).strip("_")
 
 
 def parse_number(text: str) -> float:
     """The number in a cell, or NaN if it is blank. A comma may be the decimal mark."""
-    plain = re.sub(r"[−–]", "-", unicodedata.normalize("NFKC", text)).strip().lower()
-    if plain in BLANKS:
+    bare = plain(text).lower()
+    if bare in BLANKS:
         return math.nan
-    plain = re.sub(r"^[~≈]\s*|\s*(%|°\s*c|deg ?c)$|(?<=[<>+-])\s+", "", plain)
-    plain = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", _ALMOST.get(plain, plain))
+    bare = re.sub(r"^[~≈]\s*|\s*(%|°\s*c|deg ?c)$|(?<=[<>+-])\s+", "", bare)
+    bare = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", _ALMOST.get(bare, bare))
     try:
-        number = float(plain.replace(",", "."))
+        number = float(bare.replace(",", "."))
     except ValueError:
         number = math.nan
-    if not math.isfinite(number) or "_" in plain:
+    if not math.isfinite(number) or "_" in bare:
         raise InputError(f"{text[:40]!r} is not a number; correct it, or leave the cell empty")
     return number
 

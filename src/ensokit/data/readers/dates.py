@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 
 import numpy as np
+import pandas as pd
 from dateutil import parser
 
 from ensokit.core import months
 from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError, note
+from ensokit.data.readers.cells import plain
 
 _SEASON = "|".join(months.SEASONS)
 SEASON = re.compile(rf"(?<![a-z])({_SEASON})(?![a-z])", re.IGNORECASE)
@@ -22,7 +24,7 @@ _DECIMAL_YEAR = re.compile(r"\d{4}([.,]\d+)?")
 
 def parse_month(text: str, *, day_first: bool = False) -> int:
     """The ordinal of the month, or of the centre of the season, that a cell names."""
-    text = text.strip()
+    text = plain(text)
     try:
         if found := _YEAR_FIRST.fullmatch(text):
             return months.ordinal(f"{found[1]}-{found[2] or found[3]}")
@@ -41,7 +43,7 @@ def parse_month(text: str, *, day_first: bool = False) -> int:
         raise InputError(
             f"{text[:40]!r} is not a month; write it as 2016-01 or DJF 2016"
         ) from error
-    past = not re.search(r"\d{4}", text) and one.year > date.today().year + 2
+    past = not re.search(r"\d{4}", text) and one.year > months.year(months.today()) + 2
     return months.ordinal(one) - 1200 * past
 
 
@@ -52,6 +54,11 @@ def parse_months(cells: Sequence[str]) -> Ints:
         if (years % 1 > 0.13).any():
             # Decimal years mark a month's start, rounded either way, or its middle.
             return np.asarray(np.floor((years - 1970) * 12 + 0.2), np.int64)
+    if all(re.fullmatch(r"\d{5}", cell) for cell in cells):
+        # Excel's day numbers. Counted from 1904 instead, they would miss the 1st and the 15th.
+        days = pd.to_datetime(np.array(cells, int), unit="D", origin="1899-12-30")
+        if days.day.isin([1, 15]).all():
+            return months.ordinals(days)
     found = np.array([parse_month(cell) for cell in cells], np.int64)
     if any(not re.search(r"\d{4}", cell) for cell in cells):
         note(f"Years with two digits were taken as {months.describe(found, 2)}.")
@@ -75,7 +82,7 @@ def parse_months(cells: Sequence[str]) -> Ints:
 
 def month_number(text: str) -> int:
     """1 to 12 for a month's number or name, or for the season centred on it."""
-    name = text.strip().rstrip(".")
+    name = plain(text).rstrip(".")
     if name.upper() in months.SEASONS:
         return months.SEASONS.index(name.upper()) + 1
     if found := re.fullmatch(r"0?([1-9]|1[0-2])([.,]0+)?", name):
@@ -87,6 +94,6 @@ def month_number(text: str) -> int:
 
 def year_number(text: str) -> int:
     """A calendar year, from a cell that holds nothing else."""
-    if not (found := re.fullmatch(r"(\d{1,5})([.,]0+)?", text.strip())) or not int(found[1]):
+    if not (found := re.fullmatch(r"(\d{1,5})([.,]0+)?", plain(text))) or not int(found[1]):
         raise InputError(f"{text[:40]!r} is not a year; write it as 2016")
     return int(found[1])

@@ -5,8 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-import charset_normalizer
-
 from ensokit.core.errors import InputError
 
 FilePath: TypeAlias = str | PathLike[str]
@@ -28,13 +26,12 @@ def read_bytes(path: FilePath) -> bytes:
 
 def read_text(path: FilePath) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=encodings, threshold=10
-    ).best()
-    if text is None or "\0" in str(text):
+    from bs4 import UnicodeDammit  # slow to import, and NetCDF does without
+
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(f"{path}: not text; give CSV in UTF-8, an xlsx workbook or NetCDF")
-    return str(text)
+    return text
 
 
 def kind(path: FilePath) -> Kind:
@@ -59,4 +56,6 @@ def _file(path: FilePath) -> Path:
     if not Path(path).is_file():
         problem = "a folder, not a file" if Path(path).is_dir() else "no such file"
         raise InputError(f"{path}: {problem}")
+    if not Path(path).stat().st_size:
+        raise InputError(f"{path}: the file is empty")
     return Path(path)

@@ -38,10 +38,7 @@ _CPC_STRENGTHS = (
     "p0_5_1_0", "p1_0_1_5", "p1_5_2_0", "ge_p2_0",
 )  # fmt: skip
 _CATEGORIES = {name.replace("_", ""): name for name in (*ENSO.names, *STRENGTH.names)}
-_DESCRIPTIONS = {
-    "averaging": ("1", "3"),
-    "provenance": ("issued", "past-only", "cross-validated", "hindcast", "unknown"),
-}
+_PROVENANCES = ("issued", "past-only", "cross-validated", "hindcast", "unknown")
 
 
 def is_forecast(table: Table) -> bool:
@@ -62,7 +59,11 @@ def table_forecast(
         key(cell) in INDEX_NAMES for cell in table.text(column)[:1]
     ):
         rows["target_index"] = table.parse(column, key)
-    attrs = _described(table)
+    attrs: dict[str, str | int] = {
+        "provenance": table.constant("provenance", _PROVENANCES) or "unknown"
+    }
+    if averaging := table.constant("averaging", ("1", "3")):
+        attrs["averaging"] = int(averaging)
     if leads := _lead_columns(table):
         return value_forecast(_from_wide(table, rows, leads, lead_convention, attrs), **attrs)
     rows["target"] = _targets(table, issue, lead_convention, attrs)
@@ -84,18 +85,6 @@ def _label(cell: str) -> str:
     if not cell:
         raise InputError("'' is no name; fill in every row")
     return cell
-
-
-def _described(table: Table) -> dict[str, str | int]:
-    """What columns with one value throughout say about the whole forecast."""
-    attrs: dict[str, str | int] = {}
-    for name, allowed in _DESCRIPTIONS.items():
-        if (column := table.find(name)) is not None:
-            value, *others = {cell.lower().removesuffix(".0") for cell in table.text(column)}
-            if others or value not in allowed:
-                raise InputError(f"column {name} must hold one of {', '.join(allowed)} throughout")
-            attrs[name] = int(value) if value.isdigit() else value
-    return attrs
 
 
 def _issues(table: Table) -> Ints:

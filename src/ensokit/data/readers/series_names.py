@@ -16,7 +16,7 @@ _SUFFIXES = {"anom": "anomaly", "norm": "standardised"}
 # Patterns over the words of a title; the one that starts earliest names the series.
 _TITLES = {
     "roni": r"roni|relative_(oni|oceanic)",
-    "rnino34": r"relative_nino34",
+    "rnino34": r"relative_nino34|rnino34",
     "oni": r"oni|oceanic_nino",
     "nino34": r"nino34|nino_anom_3_4|5_s_5_n_170_120_w",
     "nino3": r"nino3",
@@ -65,9 +65,10 @@ def label(series: xr.DataArray, title: str = "") -> xr.DataArray:
     index, _, suffix = str(series.name).rpartition("_")
     if suffix not in _SUFFIXES:
         index, suffix = str(series.name), ""
-    attrs = {"averaging": 3 if index in SEASONAL_INDEX.values() else 1, **series.attrs}
-    if index in INDEX_NAMES:
-        attrs["index"] = index
+    index = series.attrs.get("index", index)
+    attrs = dict(series.attrs)
+    if index in INDEX_NAMES:  # a bare "value" may be months or seasons, so it claims neither
+        attrs = {"averaging": 3 if index in SEASONAL_INDEX.values() else 1, **attrs, "index": index}
     if suffix:
         attrs["quantity"] = _SUFFIXES[suffix]
     if dataset := dataset_name(title):
@@ -95,6 +96,6 @@ def _in_celsius(series: xr.DataArray) -> xr.DataArray:
             f"temperature{'' if absolute else ' anomaly'} in °C; correct it, or leave it empty"
         )
     series = series.assign_attrs(units="degC", quantity="absolute" if absolute else "anomaly")
-    if not absolute and series.attrs["averaging"] == 3 and "index" in series.attrs:
+    if not absolute and series.attrs.get("averaging") == 3 and "index" in series.attrs:
         series.attrs["index"] = SEASONAL_INDEX.get(series.attrs["index"], series.attrs["index"])
     return series

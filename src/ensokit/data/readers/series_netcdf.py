@@ -26,7 +26,7 @@ def netcdf_series(data: xr.Dataset) -> Iterator[xr.DataArray]:
     if dim is None:
         raise InputError("not a series: no dimension holds dates")
     time = months.stamps(month_ordinals(centred(data, data[dim])))
-    about = " ".join(map(str, data.attrs.values()))
+    about = " ".join(str(data.attrs.get(name, "")) for name in ("title", "source", "summary"))
     for name, variable in data.data_vars.items():
         bounds = name == data[dim].attrs.get("bounds") or str(name).endswith(("_bnds", "_bounds"))
         if dim not in variable.dims or bounds or variable.dtype.kind not in "iuf":

@@ -106,16 +106,18 @@ def _by_month(table: Table) -> Iterator[xr.DataArray]:
                 series.attrs["base_period"] = _BASE_PERIODS[name]
             yield series.assign_attrs(main=1) if name == main else series
         return
-    previous = ""
+    previous, title = "", table.title
+    if (index := table.find("index")) is not None and not _holds_numbers(table, index):
+        title = f"{table.text(index)[0]} {title}"
     for column in range(table.width):
         heading = table.header[column] if table.header else ""
         if column in dating or not _holds_numbers(table, column):
             continue
         # A bare ANOM belongs to the column before it.
         bare = series_name(heading) == "value_anom" and previous
-        name = f"{previous}_anom" if bare else series_name(heading, table.title)
+        name = f"{previous}_anom" if bare else series_name(heading, title)
         name = name if table.header or not previous else f"column_{column + 1}"
-        if table.header and (table.keys[column] in (*YEAR, *DATE, "day", "id", "row")):
+        if table.header and (table.keys[column] in (*YEAR, *DATE, "day", "id", "row", "averaging")):
             continue
         if table.header and not heading:  # the row numbers that pandas and R write
             continue
@@ -148,6 +150,7 @@ def _holds_numbers(table: Table, column: int) -> bool:
 
 
 def _series(table: Table, name: str, time: Ints, values: Floats, seasonal: bool) -> xr.DataArray:
-    attrs = {"averaging": 3} if seasonal else {}
+    averaging = "3" if seasonal else table.constant("averaging", ("1", "3"))
+    attrs = {"averaging": int(averaging)} if averaging else {}
     series = xr.DataArray(without_missing_codes(values), {"time": months.stamps(time)}, attrs=attrs)
     return label(trim(as_series(series.rename(name))), table.title)

@@ -56,7 +56,7 @@ def _delimiter(lines: list[str]) -> str | None:
 def _rows(lines: Iterable[tuple[int, Iterable[str]]]) -> list[Row]:
     rows, count = [], 0
     for line, raw in lines:
-        cells = [(c if c.isascii() else unicodedata.normalize("NFKC", c)).strip() for c in raw]
+        cells = [(c if c.isascii() else unicodedata.normalize("NFC", c)).strip() for c in raw]
         count += len(cells) or 1
         if count > MAX_CELLS:
             raise InputError(f"more than the limit of {MAX_CELLS:,} cells; save it as NetCDF")

@@ -1,7 +1,7 @@
 """The one table reader: finds the header and the records among titles, units and footnotes."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
-from ensokit.data.readers.cells import key, parse_number
+from ensokit.data.readers.cells import key, parse_number, plain
 from ensokit.data.readers.dates import SEASON, month_number, parse_months, year_number
 from ensokit.data.readers.files import FilePath
 from ensokit.data.readers.sheets import Row, Sheet, read_sheets
@@ -80,6 +80,15 @@ class Table:
         return months.from_year_month(
             self.parse(year, year_number), self.parse(month, month_number)
         )
+
+    def constant(self, name: str, allowed: Collection[str]) -> str | None:
+        """The one value of a column that describes the whole table, if there is such a column."""
+        if (column := self.find(name)) is None:
+            return None
+        value, *others = {cell.lower().removesuffix(".0") for cell in set(self.text(column))}
+        if others or value not in allowed:
+            raise InputError(f"column {name} must hold one of {', '.join(allowed)} throughout")
+        return value
 
     def has_seasons(self, column: int) -> bool:
         return bool(SEASON.search(self.text(column)[0]))
@@ -173,7 +182,7 @@ def _uncommented(cells: Sequence[str]) -> list[str]:
 
 
 def _is_dated(row: Row) -> bool:
-    return any(map(_DATED.fullmatch, row.cells))
+    return any(_DATED.fullmatch(plain(cell)) for cell in row.cells)
 
 
 def _is_record(row: Row, spaced: bool) -> bool:

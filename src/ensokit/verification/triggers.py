@@ -1,0 +1,265 @@
+"""Triggers: what acting whenever a probability reaches a threshold would have done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from ensokit.core import months
+from ensokit.core.arrays import Bools, Floats
+from ensokit.core.categories import ENSO, STRENGTH, Categories, category_label
+from ensokit.core.errors import InputError
+from ensokit.core.forecasts import as_forecast, probabilities, to_table
+from ensokit.core.leads import lead_groups, lead_list
+from ensokit.core.result import Result
+from ensokit.core.series import INDEX_NAMES, SeriesLike, as_series
+from ensokit.indices.anomalies import oni
+from ensokit.indices.episodes import episodes
+from ensokit.verification.comparable import same_quantity
+from ensokit.verification.intervals import DEFAULT, Estimate, Intervals, estimate, year_sums
+from ensokit.verification.matching import match
+
+THRESHOLDS = np.arange(1, 20) / 20
+OUTCOMES = ("hits", "misses", "false_alarms", "correct_negatives")
+
+
+def met(probability: ArrayLike, threshold: ArrayLike) -> Bools:
+    """Whether a probability reaches a threshold; 60% does reach 0.6, however it was summed."""
+    return np.asarray(np.asarray(probability) >= np.asarray(threshold) - 1e-9)
+
+
+def economic_value(
+    acted: Bools, occurred: Bools, years: ArrayLike, cost_loss: ArrayLike, intervals: Intervals
+) -> Estimate:
+    """The relative value ``(..., ratio)`` of acting on ``acted (..., case)``; Richardson (2000).
+
+    ``V = (min(α, s) − α·a − m) / (min(α, s) − α·s)``, where α is the cost of acting over the loss
+    that it prevents, and s, a and m are the shares of cases with the event, with action, and
+    missed. 1 is a perfect forecast, and 0 the better of always and never acting.
+    """
+    ratio = np.atleast_1d(cost_loss)
+
+    def value(n: Floats, events: Floats, actions: Floats, misses: Floats) -> Floats:
+        s, a, m = (total[..., None] / n[..., None] for total in (events, actions, misses))
+        blind = np.minimum(ratio, s)
+        result: Floats = (blind - ratio * a - m) / (blind - ratio * s)
+        return np.where(np.isfinite(result), result, np.nan)
+
+    terms = np.broadcast_arrays(True, occurred, acted, occurred & ~acted)
+    sums = (year_sums(term, years) for term in terms)
+    return estimate(value, *sums, bounds=(-np.inf, 1), intervals=intervals)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trigger(Result):
+    """A trigger's record, as `trigger` makes it. A case is one issue's forecast for one season.
+
+    ``data`` has the event's ``probability``, whether it ``occurred`` and the ``observed`` index
+    on ``(issue, lead)``, NaN where not scored; the ``index`` along ``time``; and the newest
+    issue's probabilities, ``newest``.
+    """
+
+    def cases(self) -> pd.DataFrame:
+        """One row a scored case, and whether the trigger was ``met``."""
+        table = to_table({key: self.data[key] for key in ("probability", "occurred", "observed")})
+        reached = met(table["probability"], self.data.attrs["threshold"])
+        return table.assign(occurred=table["occurred"] == 1, met=reached)
+
+    def counts(self, *, by_season: bool = False, intervals: Intervals = DEFAULT) -> pd.DataFrame:
+        """Hits, misses, false alarms and correct negatives by lead group, or by target season.
+
+        ``hit_rate`` is the share of events that were called, and ``false_alarm_ratio`` the share
+        of calls that were wrong; each has an interval.
+        """
+        cases = self.cases()
+        if by_season:
+            month = months.ordinals(cases["target"]) % 12
+            groups: dict[str, Any] = {name: month == k for k, name in enumerate(months.SEASONS)}
+        else:
+            wanted = lead_groups(self.data.attrs["leads"])
+            groups = {name: cases["lead"].isin(leads) for name, leads in wanted.items()}
+            groups |= {"all": cases["lead"].notna()} if len(groups) > 1 else {}
+        inside = np.array(list(groups.values()))
+        call, event = cases["met"].to_numpy(), cases["occurred"].to_numpy()
+        kinds = call & event, ~call & event, call & ~event, ~call & ~event
+        years = months.year(months.ordinals(cases["issue"]))
+        hits, misses, false, negatives = (year_sums(inside & kind, years) for kind in kinds)
+        table = pd.DataFrame({"season" if by_season else "leads": list(groups)})
+        for name, sums in zip(OUTCOMES, (hits, misses, false, negatives), strict=True):
+            table[name] = sums.sum(0).astype(int)
+        table["n"] = inside.sum(1)
+        for name, part, rest in (("hit_rate", hits, misses), ("false_alarm_ratio", false, hits)):
+            rate = estimate(
+                lambda n, k: k / n, part + rest, part, bounds=(0, 1), intervals=intervals
+            )
+            table[name], table[f"{name}_low"], table[f"{name}_high"] = rate[:3]
+        return table
+
+    def warnings(self) -> pd.DataFrame:
+        """Each episode that began among the seasons forecast, and the notice that it was given.
+
+        ``warned`` is the first issue that met the trigger for a season of the episode, and
+        ``months`` runs from it to the centre of the episode's first season: negative if late.
+        """
+        cases, (scheme, wanted) = self.cases(), _classes(self.data.attrs["event"])
+        found = episodes(self.data["index"])
+        began = found["first"].isin(cases["target"])
+        found = found[began & np.isin(scheme.classify(found["peak"]), wanted)]
+        calls = cases[cases["met"]]
+        first = [
+            calls["issue"][calls["target"].between(start, end)].min()
+            for start, end in zip(found["first"], found["last"], strict=True)
+        ]
+        warned = pd.Series(first, found.index, "datetime64[s]")
+        given = warned.notna()
+        notice = months.ordinals(found["first"][given]) - months.ordinals(warned[given])
+        return found[["first", "last", "peak"]].assign(
+            warned=warned, months=pd.Series(notice, found.index[given], float)
+        ).reset_index(drop=True)  # fmt: skip
+
+    def false_alarms(self) -> pd.DataFrame:
+        """Each case in which the trigger was met and the event did not come."""
+        cases = self.cases()
+        wrong = cases[cases["met"] & ~cases["occurred"]]
+        return wrong.drop(columns=["met", "occurred"]).reset_index(drop=True)
+
+    def value(
+        self, cost_loss: Sequence[float] = (0.1, 0.3, 0.5, 0.7), *, intervals: Intervals = DEFAULT
+    ) -> pd.DataFrame:
+        """`economic_value` for each threshold and ``cost_loss`` ratio, over the whole record.
+
+        The best threshold in this table is chosen with hindsight; see `recommend_threshold`.
+        """
+        check_fraction("the cost-loss ratio", *cost_loss)
+        cases = self.cases()
+        thresholds = np.union1d(THRESHOLDS, self.data.attrs["threshold"])
+        acted = met(cases["probability"], thresholds[:, None])
+        years = months.year(months.ordinals(cases["issue"]))
+        found = economic_value(acted, cases["occurred"].to_numpy(), years, cost_loss, intervals)
+        index = pd.MultiIndex.from_product(
+            [thresholds, cost_loss], names=["threshold", "cost_loss"]
+        )
+        columns = {name: getattr(found, name).ravel() for name in ("value", "low", "high")}
+        return pd.DataFrame({"n": len(cases), **columns}, index).reset_index()
+
+    def status(self, today: str | None = None) -> str:
+        """Whether the newest issue meets the trigger, and whether that issue is still current."""
+        attrs, newest = self.data.attrs, self.data["newest"].dropna("newest_lead")
+        issue = months.ordinal(attrs["newest_issue"])
+        if not newest.size:
+            return (
+                f"The newest forecast, of {months.month_label(issue)}, does not reach these leads."
+            )
+        highest = newest[int(newest.values.argmax())]
+        season = months.season_label(issue + int(highest["newest_lead"]))
+        verdict = "met" if met(highest, attrs["threshold"]) else "not met"
+        detail = f"its highest probability is {float(highest):.0%}, for {season}"
+        if attrs["newest_index"] not in (attrs["scored_against"], "unknown"):
+            detail += f", of {attrs['newest_index']} (the record is of {attrs['scored_against']})"
+        age = (months.today() if today is None else months.ordinal(today)) - issue
+        if age > 1:
+            return (
+                f"Whether the trigger is met now is unknown: the newest forecast is {age} months "
+                f"old. In {months.month_label(issue)} it was {verdict}; {detail}."
+            )
+        return f"The trigger is {verdict} now, by the {months.label(issue)} forecast: {detail}."
+
+    def record(self) -> str:
+        """The trigger's past, in words."""
+        attrs, total, notice = self.data.attrs, self.counts().iloc[-1], self.warnings()["months"]
+        events, calls = total["hits"] + total["misses"], total["hits"] + total["false_alarms"]
+        event = category_label(attrs["event"]) + " or stronger" * (attrs["event"] not in ENSO.names)
+        text = (
+            f"Acting at a {100 * attrs['threshold']:g}% chance of {event}, at leads "
+            f"{attrs['leads']}, caught {total['hits']:,} of the {events:,} cases in which it came; "
+            f"{total['false_alarms']:,} of {calls:,} calls were false alarms."
+        )
+        if len(notice):
+            early = notice[notice > 0]
+            text += f" It gave notice of {len(early)} of {len(notice)} episodes before they began"
+            text += f", by a median of {early.median():g} months." if len(early) else "."
+        return text
+
+    def summary(self) -> str:
+        return f"{self.data.attrs['matched']}\n{self.record()}\n{self.status()}"
+
+    def to_pandas(self) -> pd.DataFrame:
+        return self.counts()
+
+
+def trigger(
+    forecast: xr.Dataset | xr.DataArray,
+    observed: SeriesLike,
+    *,
+    event: str = "el_nino",
+    probability: float = 0.6,
+    issues: str | None = None,
+    leads: str | None = None,
+) -> Trigger:
+    """The record of acting whenever ``forecast`` gives ``event`` at least this ``probability``.
+
+    The event is ``el_nino``, ``la_nina`` or ``neutral``, or a strength such as ``strong_el_nino``,
+    which includes the stronger classes. ``issues`` and ``leads`` are as in `match`; the newest
+    issue is reported whatever ``issues`` is.
+    """
+    check_fraction("the probability", probability)
+    scheme, wanted = _classes(event)
+    index = as_series(observed)
+    index = oni(index) if index.attrs.get("averaging") == 1 else index
+    named, index = same_quantity({"the forecast": as_forecast(forecast)}, index)
+    (forecast,) = named.values()
+    if extra := set(forecast.dims) - {"issue", "lead", "member", "category"}:
+        raise InputError(f"a trigger takes one forecast; select one {extra.pop()}")
+    chance = probabilities(forecast, scheme).isel(category=wanted).sum("category", skipna=False)
+    cases = match(
+        named, index, issues=issues, leads=leads, categories=scheme, other_index="if_none"
+    )
+    scored = cases.data.squeeze("forecast", drop=True)
+    newest = chance.dropna("issue", how="all").isel(issue=-1)
+    lead = scored["lead"].values
+    leads = leads or f"{lead[0]}-{lead[-1]}"
+    newest_leads = newest["lead"].values[np.isin(newest["lead"], lead_list(leads))]
+    return Trigger(
+        xr.Dataset(
+            {
+                "probability": scored["probability"]
+                .isel(category=wanted)
+                .sum("category", skipna=False),
+                "occurred": scored["outcome"].isin(wanted).where(scored["scored"]),
+                "observed": scored["observed"].where(scored["scored"]),
+                "index": index,
+                "newest": ("newest_lead", newest.sel(lead=newest_leads).values),
+            },
+            {"newest_lead": newest_leads},
+            {
+                "event": event,
+                "threshold": probability,
+                "leads": leads,
+                "matched": cases.describe(),
+                "scored_against": cases.data.attrs["scored_against"],
+                "newest_issue": months.label(months.ordinal(newest["issue"].values)),
+                "newest_index": INDEX_NAMES.get(str(newest["target_index"].item()), "unknown"),
+            },
+        ).drop_vars("provenance", errors="ignore")
+    )
+
+
+def check_fraction(name: str, *values: float) -> None:
+    if not all(0 < value < 1 for value in values):
+        raise InputError(f"{name} must be a fraction between 0 and 1, such as 0.6")
+
+
+def _classes(event: str) -> tuple[Categories, list[int]]:
+    """The scheme that an event is defined on, and the positions of its classes."""
+    if event in ENSO.names:
+        return ENSO, [ENSO.names.index(event)]
+    if event not in STRENGTH.names:
+        raise InputError(
+            f"{event!r} is no event; use {', '.join(dict.fromkeys(ENSO.names + STRENGTH.names))}"
+        )
+    at, size = STRENGTH.names.index(event), len(STRENGTH.names)
+    return STRENGTH, list(range(at, size) if at > size // 2 else range(at + 1))

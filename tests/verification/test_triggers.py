@@ -1,0 +1,125 @@
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+import xskillscore
+
+import ensokit as ek
+from ensokit.core import months
+
+
+def oni(values, start="2000-01"):
+    series = pd.Series(values, pd.period_range(start, periods=len(values), freq="M"))
+    return ek.as_series(series).assign_attrs(index="oni", averaging=3, quantity="anomaly")
+
+
+def forecast(el_nino, leads, start="2000-01"):
+    chance = np.reshape(el_nino, (-1, len(leads)))
+    issues = pd.period_range(start, periods=len(chance), freq="M").astype(str)
+    coords = {"issue": issues, "lead": leads, "category": list(ek.ENSO.names)}
+    probability = xr.DataArray(np.stack([0 * chance, 1 - chance, chance], -1), coords)
+    return ek.as_forecast(probability, target_index="oni", averaging=3)
+
+
+def reliable(years, seed=0):
+    rng = np.random.default_rng(seed)
+    chance = rng.uniform(size=12 * years)
+    return forecast(chance, [0]), oni(1.0 * (rng.uniform(size=chance.size) < chance))
+
+
+@pytest.fixture
+def small():
+    """One episode, June to November; the forecasts are three months ahead."""
+    observed = oni([0, 0, 0, 0, 0, 0.5, 1, 1, 1, 1, 0.6, 0, 0, 0])
+    chances = [0.7, 0.1, 0.5, 0.1 + 0.2 + 0.3, 0.9, 0.9, 0.9, 0.9, 0.8, 0.1, 0.1, 0.65]
+    return ek.trigger(forecast(chances, [3]), observed)
+
+
+def test_a_record_worked_by_hand(small):
+    row = small.counts().iloc[0]
+    assert row[["hits", "misses", "false_alarms", "correct_negatives"]].tolist() == [5, 1, 2, 3]
+    assert np.isnan(row["hit_rate_low"])
+    (episode,) = small.warnings().itertuples()
+    assert (episode.first, episode.warned) == (pd.Timestamp("2000-06"), pd.Timestamp("2000-04"))
+    assert episode.months == 2
+    assert small.false_alarms()["target"].dt.month.tolist() == [4, 12]
+    assert small.counts(by_season=True).set_index("season").loc["MJJ", "misses"] == 1
+
+
+def test_the_newest_issue_counts_although_it_cannot_be_scored(small):
+    assert small.status("2001-01").startswith("The trigger is met now")
+    assert "65%, for FMA 2001" in small.status("2001-01")
+    assert "unknown: the newest forecast is 2 months old" in small.status("2001-02")
+
+
+def test_an_episode_without_warning_is_listed():
+    record = ek.trigger(forecast([0.1] * 8, [0]), oni([0, 1, 1, 1, 1, 1, 0, 0]))
+    assert record.warnings()["warned"].isna().tolist() == [True]
+    assert "notice of 0 of 1 episodes" in record.record()
+
+
+def test_value_of_a_reliable_forecast_has_its_known_peak():
+    # With uniform reliable probabilities and a ratio of 1/2, V = 2t(1 - t) at threshold t.
+    value = ek.trigger(*reliable(1500)).value([0.5]).set_index("threshold")
+    for threshold in (0.2, 0.5, 0.8):
+        assert value.loc[threshold, "value"] == pytest.approx(
+            2 * threshold * (1 - threshold), abs=0.025
+        )
+
+
+def test_value_intervals_cover_the_truth():
+    rows = [ek.trigger(*reliable(14, seed)).value([0.3]).iloc[5] for seed in range(60)]
+    truth = (0.3 - 0.3 * 0.7 - 0.3**2 / 2) / (0.3 - 0.3 * 0.5)
+    assert np.mean([row["low"] <= truth <= row["high"] for row in rows]) >= 0.9
+
+
+def test_a_fitted_threshold_is_recommended_only_if_it_earns_it():
+    honest, observed = reliable(60)
+    timid = forecast(honest["probability"].values[..., 2] / 3, [0])
+    for given, rule, threshold in ((honest, "cost_loss", 0.3), (timid, "fitted", 0.1)):
+        table = ek.recommend_threshold(ek.trigger(given, observed), cost_loss=0.3)
+        assert table[table["recommended"]].iloc[0, :2].tolist() == [rule, threshold]
+
+
+def test_a_fitted_threshold_is_not_scored_on_what_it_learnt_from():
+    # Five years teach "act at 30%"; in the sixth the forecasts mean the opposite.
+    chance = np.tile([0.1, 0.9], 36)
+    happened = np.where(np.arange(72) < 60, chance > 0.5, chance < 0.5)
+    table = ek.recommend_threshold(ek.trigger(forecast(chance, [0]), oni(1.0 * happened)))
+    assert table["n"][0] == 12
+    assert table["value"][0] == pytest.approx((0.3 - 0.15 - 0.5) / (0.3 - 0.15))
+
+
+def test_a_strength_includes_the_stronger_classes():
+    coords = {"issue": ["2000-01", "2000-02"], "lead": [0]}
+    gaussian = xr.Dataset({"mean": xr.DataArray([[2.5], [1.0]], coords)}).assign(sd=0.1)
+    record = ek.trigger(gaussian, oni([2.4, 1.5]), event="strong_el_nino")
+    assert record.counts()[["hits", "misses"]].values.tolist() == [[1, 1]]
+
+
+@pytest.mark.parametrize("options", [{"probability": 60}, {"event": "flood"}, {"leads": "soon"}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(ek.InputError):
+        ek.trigger(*reliable(2), **options)
+
+
+def test_a_record_survives_netcdf(small, tmp_path):
+    small.to_netcdf(tmp_path / "f.nc")
+    assert ek.Trigger.from_netcdf(tmp_path / "f.nc").summary() == small.summary()
+
+
+def test_the_command_agrees_with_xskillscore_on_cpc(shared, run, tmp_path):
+    official = shared / "issued/iri/enso_cpc_prob.json"
+    observed = shared / "observed/cpc/oni_v5_tenths.csv"
+    options = "--issues", "2013-08:2025-04", "--leads", "3-5,6-8", "--out", tmp_path
+    printed = run("trigger", official, "--obs", observed, "--probability", 0.6, *options)
+    assert "of RONI (the record is of ONI)" in printed
+    chance = ek.read(official)["probability"].sel(issue=slice("2013-08", "2025-04"), lead=[3, 4, 5])
+    chance = chance.sel(category="el_nino").reset_coords(drop=True)
+    target = months.stamps(months.ordinals(chance["issue"])[:, None] + [3, 4, 5])
+    truth = chance.copy(data=ek.read(observed).sel(time=xr.DataArray(target)).values)
+    edges = np.array([-9, 0.45, 9]), np.array([0, 0.5999, 1.1])
+    peer = xskillscore.Contingency(truth, chance, *edges, dim=["issue", "lead"])
+    expected = [peer.hits(), peer.misses(), peer.false_alarms(), peer.correct_negatives()]
+    assert pd.read_csv(tmp_path / "trigger.csv").iloc[0, 1:5].tolist() == expected
+    assert (tmp_path / "trigger_value.png").exists()
