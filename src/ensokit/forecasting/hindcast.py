@@ -1,6 +1,7 @@
 """Run a model through the past, showing it only what was public at each issue."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -45,65 +46,67 @@ def hindcast(
     as many trajectories as ``members`` asks for.
     """
     record = as_record(observed, target, inputs)
-    made = predict(model, record, split)
+    made = predict_all(model, record, split)
     if averaging not in made:
         raise InputError(f"this model has no forecast with averaging={averaging}; use {max(made)}")
     return tabulate(made[averaging], record, last_lead=last_lead, members=members, seed=seed)
 
 
 def possible_issues(record: Record) -> Ints:
-    """Issues from the first with `LEAST_YEARS` of the index behind it, to the newest."""
-    seen = record.time[record.observed.values[:, 0] == record.observed.values[:, 0]]
+    """Issues from the first with `LEAST_YEARS` of the index behind it, to the newest.
+
+    The newest follows the last observation, unless an input holds a later forecast.
+    """
+    seen = record.time[~np.isnan(record.observed.values[:, 0])]
     if seen.size < 12 * LEAST_YEARS:
         raise InputError(
             f"{seen.size} months of the index are too few to fit a forecast model; "
             f"give {LEAST_YEARS} years or more"
         )
-    return np.arange(seen[12 * LEAST_YEARS - 1], seen[-1] + 1) + 1
+    others = [data["issue"].values.max() for data in record.inputs.values() if "issue" in data.dims]
+    newest = max([seen[-1] + 1, *map(months.ordinal, others)])
+    return np.arange(seen[12 * LEAST_YEARS - 1] + 1, newest + 1)
 
 
-def predict(
-    model: Model, record: Record, split: PastOnly, issues: Ints | None = None
-) -> Predictions:
+def predict(model: Model, record: Record, split: PastOnly, issues: Ints) -> Predictions:
     """The model's predictions of seasons and, if it makes them, of months."""
-    if not isinstance(split, PastOnly):
-        raise InputError("a hindcast learns from the past only; give split=ek.PastOnly(first)")
     made: Predictions = {}
-    skipped = []
 
     def run(training: xr.DataArray, fold: Fold) -> None:
         latest = record.as_of(int(fold.test[-1]), training)
         forecaster = model.fit(latest.before(fold.test[0]))
         for issue in fold.test.tolist():
-            past = latest.before(issue)
-            prediction = forecaster(past)
-            if prediction is None:
-                skipped.append(issue)
-            elif not isinstance(prediction, Prediction):
+            if (prediction := forecaster(latest.before(issue))) is None:
+                continue
+            if not isinstance(prediction, Prediction):
                 raise InputError("a fitted model must return an ek.Prediction, or None")
-            else:
-                made.setdefault(prediction.averaging, {})[issue] = prediction
-                if prediction.averaging == 1 and prediction.mean.size > 1:
-                    made.setdefault(3, {})[issue] = prediction.seasonal(past)
+            made.setdefault(prediction.averaging, {})[issue] = prediction
+            if prediction.averaging == 1 and prediction.mean.size > 2:
+                made.setdefault(3, {})[issue] = prediction.seasonal(
+                    replace(latest, inputs={}).before(issue)
+                )
 
-    if issues is None:
-        issues = possible_issues(record)
-        first, last = months.span(f"{split.first}:{split.last or ''}")
-        outside = (first or issues[0]) < issues[0] or (last or issues[-1]) > issues[-1]
-    else:
-        outside = False
     refit(split, issues, record.observed, run, last_lead=0)
+    return made
+
+
+def predict_all(model: Model, record: Record, split: PastOnly) -> Predictions:
+    """`predict` at every issue of the split, with a note of those that cannot be forecast."""
+    if not isinstance(split, PastOnly):
+        raise InputError("a hindcast learns from the past only; give split=ek.PastOnly(first)")
+    issues = possible_issues(record)
+    made = predict(model, record, split, issues)
+    first, last = months.span(f"{split.first}:{split.last or ''}")
+    asked = np.arange(
+        issues[0] if first is None else first, (issues[-1] if last is None else last) + 1
+    )
     if not made:
-        raise InputError(
-            f"the model has no forecast for {months.describe(skipped)}: its data are missing"
-        )
-    if outside:
+        raise InputError(f"the model lacks its data at every issue from {months.describe(asked)}")
+    if (missed := np.setdiff1d(asked, list(made[min(made)]))).size:
         note(
-            f"Only issues from {months.describe(issues)} can be forecast: each needs "
-            f"{LEAST_YEARS} years of observations, up to the month before it."
+            f"No forecast at {missed.size} of {asked.size} issues ({months.describe(missed)}): "
+            f"each needs the model's newest data, and {LEAST_YEARS} years of the index before it."
         )
-    if skipped:
-        note(f"The model's data are missing at {len(skipped)} issues: {months.describe(skipped)}.")
     return made
 
 
@@ -126,7 +129,7 @@ def tabulate(
     mean, sd = np.full((2, *shape), np.nan)
     paths = np.full((*shape, members), np.nan)
     counted = {}
-    base = seed if isinstance(seed, int) else int(seed.integers(2**62))
+    base = np.random.default_rng(seed).integers(2**62)
     for row, (issue, prediction) in enumerate(predictions.items()):
         kept = (prediction.leads >= first) & (prediction.leads <= last)
         columns = prediction.leads[kept] - first

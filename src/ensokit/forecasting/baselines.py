@@ -1,0 +1,93 @@
+"""The forecasts that any model must beat: climatology, persistence and periodic autoregression."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ensokit.core import months
+from ensokit.core.arrays import Floats
+from ensokit.core.errors import InputError
+from ensokit.evolution.recursion import regress
+from ensokit.forecasting.protocol import HORIZON, Forecaster, Past, Prediction
+
+LEAST_TRAJECTORIES = 5
+
+
+@dataclass(frozen=True)
+class Climatology:
+    """The mean and covariance of the last 30 trajectories that began in the same month."""
+
+    def fit(self, past: Past) -> Forecaster:
+        paths = [rows[-30:, 1:] for rows in _trajectories(past)]
+        by_month = [Prediction(rows.mean(0), np.cov(rows.T)) for rows in paths]
+        return lambda now: by_month[now.issue % 12]
+
+
+@dataclass(frozen=True)
+class Persistence:
+    """The last month's anomaly at every lead, with the errors that this rule has made so far."""
+
+    def fit(self, past: Past) -> Forecaster:
+        errors = [rows[:, 1:] - rows[:, :1] for rows in _trajectories(past)]
+        covariance = [rows.T @ rows / len(rows) for rows in errors]
+
+        def forecast(now: Past) -> Prediction | None:
+            mean = np.full(HORIZON, now.values[-1, 0])
+            return None if np.isnan(mean[0]) else Prediction(mean, covariance[now.issue % 12])
+
+        return forecast
+
+
+@dataclass(frozen=True)
+class PeriodicAR:
+    """``y(t) = Σₖ aₖ(m) y(t−k) + c(m) + ε(t)``, fitted by least squares for each calendar month.
+
+    This is the model of Tippett and L'Heureux (2020), eqs. 4 and 5.
+    """
+
+    order: int = 2
+
+    def fit(self, past: Past) -> Forecaster:
+        if not 1 <= self.order <= 12:
+            raise InputError("the order of an autoregression must be between 1 and 12")
+        fitted = regress(past.values[:, 0], int(past.time[0]), self.order)
+        if np.isnan(fitted.noise_variance).any():
+            raise _too_short(past)
+        # Every month as a linear function of the starting values, a constant and each month's noise.
+        known = self.order + 1
+        response = np.zeros((12, self.order + HORIZON, known + HORIZON))
+        response[:, : self.order, : self.order] = np.eye(self.order)
+        for lead in range(HORIZON):
+            month = (np.arange(12) + lead) % 12
+            weights = fitted.coefficients[month, None, ::-1]
+            row = (weights @ response[:, lead : lead + self.order])[:, 0]
+            row[:, self.order] += fitted.intercept[month]
+            row[:, known + lead] = np.sqrt(fitted.noise_variance[month])
+            response[:, lead + self.order] = row
+        signal, noise = response[:, self.order :, :known], response[:, self.order :, known:]
+        covariance = noise @ noise.mT
+
+        def forecast(now: Past) -> Prediction | None:
+            month = now.issue % 12
+            mean = signal[month] @ np.append(now.values[-self.order :, 0], 1)
+            return None if np.isnan(mean[0]) else Prediction(mean, covariance[month])
+
+        return forecast
+
+
+def _trajectories(past: Past) -> list[Floats]:
+    """For each issue month, the complete past cases ``(year, last observation and every lead)``."""
+    rows = sliding_window_view(past.values[:, 0], HORIZON + 1)
+    month = (past.time[: len(rows)] + 1) % 12
+    complete = ~np.isnan(rows).any(1)
+    if np.bincount(month[complete], minlength=12).min() < LEAST_TRAJECTORIES:
+        raise _too_short(past)
+    return [rows[complete & (month == m)] for m in range(12)]
+
+
+def _too_short(past: Past) -> InputError:
+    return InputError(
+        f"the index before {months.label(past.issue)} is too short, broken or flat for this "
+        "model; start the hindcast later"
+    )

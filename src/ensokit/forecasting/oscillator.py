@@ -1,0 +1,150 @@
+"""The arithmetic of the multivariate model: a seasonal recharge oscillator with shrinkage.
+
+The state is ``x``, the standardised series with the index ``T`` first and the heat content ``H``
+second, and their exponential memory ``m``. With the predictors ``f = (x, m, T², TH)``,
+
+    x(t+1) = ρ x(t) + f(t) B(month) + noise
+
+is iterated, and what it leaves unexplained at each lead is regressed on ``f`` at the start.
+Without an ``H``, the memory of ``T`` stands in for it. Every coefficient is a mean plus two annual
+harmonics, with a Gaussian prior about zero. Arrays hold whole years, as ``(12, year, ...)``.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ensokit.core.arrays import Bools, Floats, Ints
+from ensokit.forecasting.protocol import HORIZON
+
+# These and the priors were chosen on climate simulations and on observations before 2003.
+PERSISTENCE = 0.85  # ρ
+MEMORY = 8  # months
+SATURATION = 3.0  # standard deviations, beyond which the quadratic terms stop growing
+
+_MONTHS, _LEADS = np.arange(12), np.arange(HORIZON)
+_ANGLE = _MONTHS * np.pi / 6
+_HARMONICS = np.stack(
+    [np.ones(12), np.cos(_ANGLE), np.sin(_ANGLE), np.cos(2 * _ANGLE), np.sin(2 * _ANGLE)], 1
+)
+_NEARBY = np.exp(2 * np.cos(_ANGLE[:, None] - _ANGLE))  # weights that pool neighbouring months
+_FADING = (1 - 1 / MEMORY) ** np.arange(6 * MEMORY) / MEMORY
+# The mean of T² is the square of the forecast plus its variance, which replaces it with lead.
+_PREDICTABLE = np.exp(-_LEADS / 12)[:, None]
+
+
+def _step_prior(count: int) -> Floats:
+    """Prior standard deviations ``(equation, predictor, harmonic)`` of ``B``."""
+    now, past = np.full((count, count), 0.04), np.zeros((count, count))
+    quadratic = np.zeros((count, 2))
+    now[0], past[0] = 0.015, 0.04  # the other series act weakly on T
+    now[:, 0] = now[0, 1:2] = 0.1  # T drives them all, and H drives T
+    np.fill_diagonal(now, 0.1)
+    past[:2, :2] = 0.06
+    quadratic[0], quadratic[1:2] = 0.02, 0.03
+    return np.hstack([now, past, quadratic])[..., None] * np.array([1, 0.7, 0.7, 0.3, 0.3])
+
+
+def _correction_prior(count: int) -> Floats:
+    """Prior standard deviations ``(predictor, harmonic)`` of the direct correction."""
+    now, past = np.full(count, 0.04), np.full(count, 0.02)
+    now[:2] = past[:2] = 0.1
+    return np.outer([*now, *past, 0.05, 0.05], [1, 0.4, 0.4, 0.1, 0.1])
+
+
+def states(x: Floats) -> Floats:
+    """``x (time, series)`` beside its memory, in which a missing month counts as zero."""
+    known = np.where(np.isnan(x), 0, x)
+    return np.column_stack([x, *(np.convolve(column, _FADING)[: len(x)] for column in known.T)])
+
+
+def _quadratic(state: Floats) -> Floats:
+    bounded = np.minimum(np.maximum(state[..., :2], -SATURATION), SATURATION)
+    return bounded[..., :1] * bounded
+
+
+def _iterate(step: Floats, quadratic_mean: Floats, state: Floats, month: Ints | int) -> Floats:
+    centre = _PREDICTABLE * quadratic_mean
+    path = np.empty((*state.shape[:-1], HORIZON))
+    for lead in range(HORIZON):
+        predictors = np.concatenate([state, _quadratic(state) - centre[lead]], -1)
+        state = predictors @ step[(month + lead) % 12]
+        path[..., lead] = state[..., 0]
+    return path
+
+
+@dataclass(frozen=True)
+class Oscillator:
+    """A fitted model. Axes of length 12 are the month of the state that it starts from."""
+
+    step: Floats  # (12, predictor, state)
+    correction: Floats  # (12, predictor, lead)
+    quadratic_mean: Floats  # of T² and TH
+    noise: Floats  # (12, series, series): the covariance of one step's errors
+
+    def forecast(self, state: Floats, month: Ints | int) -> Floats:
+        """The index ``(..., lead)`` after one state, or after ``(12, year)`` of them."""
+        predictors = np.concatenate([state, _quadratic(state) - self.quadratic_mean], -1)
+        direct: Floats = predictors @ self.correction[month]
+        return _iterate(self.step, self.quadratic_mean, state, month) + direct
+
+    def covariance(self) -> Floats:
+        """The covariance ``(12, lead, lead)`` that the noise builds up through the linear terms."""
+        count = self.noise.shape[-1]
+        variance, axes = np.linalg.eigh(self.noise)
+        shocks = (axes * np.sqrt(variance.clip(0))[:, None]).mT
+        shocks = np.concatenate([shocks, shocks / MEMORY], -1)
+        spread = np.zeros((12, HORIZON * count, 2 * count))  # the state's response to each shock
+        response = np.empty((12, HORIZON, HORIZON * count))
+        for lead in range(HORIZON):
+            month = (_MONTHS + lead) % 12
+            spread[:, : lead * count] = spread[:, : lead * count] @ self.step[month, :-2]
+            spread[:, lead * count : (lead + 1) * count] = shocks[month]
+            response[:, lead] = spread[..., 0]
+        return response @ response.mT
+
+
+def fit(state: Floats, following: Floats, future: Floats, usable: Bools) -> Oscillator:
+    """Fit to the ``usable (12, year)`` cases of ``state``.
+
+    ``following`` holds ``x`` a month later, and ``future`` the index at each lead, or NaN.
+    """
+    count = following.shape[-1]
+    quadratic = _quadratic(state)
+    quadratic_mean = quadratic[usable].mean(0)
+    predictors = np.concatenate([state, quadratic - quadratic_mean], -1) * usable[..., None]
+    size = predictors.shape[-1] * 5
+    gram = np.tensordot(
+        predictors.mT @ predictors, _HARMONICS[..., None] * _HARMONICS[:, None], (0, 0)
+    )
+    gram = gram.transpose(0, 2, 1, 3).reshape(size, size)
+
+    def regress(targets: Floats, prior: Floats, variance: float) -> Floats:
+        """The posterior mean ``(12, predictor, target)``, for errors of the given variance."""
+        free = np.flatnonzero(prior)
+        moments = _HARMONICS.T @ (predictors.mT @ targets).swapaxes(0, 1)
+        weights = np.zeros((size, targets.shape[-1]))
+        system = gram[free][:, free] + np.diag(variance / prior.ravel()[free] ** 2)
+        weights[free] = np.linalg.solve(system, moments.reshape(size, -1)[free])
+        return (_HARMONICS @ weights.reshape(-1, 5, targets.shape[-1])).swapaxes(0, 1)
+
+    def pooled(values: Floats) -> Floats:
+        weights = _NEARBY / (_NEARBY @ usable.sum(1))[:, None]
+        return np.tensordot(weights, values.mT @ values, 1)
+
+    change = (following - PERSISTENCE * state[..., :count]) * usable[..., None]
+    variance = 0.8 * change[usable].var(0) + 1e-6  # a first guess of what will be left
+    priors = _step_prior(count)
+    step = np.dstack([regress(change[..., [k]], priors[k], variance[k]) for k in range(count)])
+    noise = pooled(change - predictors @ step)
+    step[:, :count] += PERSISTENCE * np.eye(count)
+    remembered = step / MEMORY
+    remembered[:, count:-2] += (1 - 1 / MEMORY) * np.eye(count)
+    step = np.ascontiguousarray(np.dstack([step, remembered]))
+
+    # The index varies most in winter, and so should what is added to it.
+    amplitude = np.sqrt(pooled(predictors[..., :1])).ravel() + 1e-6
+    amplitude = amplitude[(_MONTHS[:, None, None] + _LEADS + 1) % 12]
+    left = (future - _iterate(step, quadratic_mean, state, _MONTHS)) / amplitude
+    correction = regress(np.where(np.isnan(left), 0, left), _correction_prior(count), 0.6)
+    return Oscillator(step, correction * amplitude, quadratic_mean, noise)
