@@ -9,7 +9,7 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.forecasting.plume import fit_gaussian
 from ensokit.forecasting.plume_errors import LEADS, at_leads, recency
-from ensokit.forecasting.plume_index import nino34, oni
+from ensokit.forecasting.plume_index import latest_months, oni
 from ensokit.forecasting.protocol import Past, Prediction
 
 Correction = Callable[[Past, Floats, Floats], Prediction]
@@ -28,8 +28,7 @@ def error_signs(past: Past, issues: Ints, guess: Floats, late: int) -> Floats:
     revision = np.full_like(guess, np.nan)
     follows = np.flatnonzero(np.diff(issues) == 1) + 1
     revision[follows] = (guess[follows, :-1] - guess[follows - 1, 1:])[:, LEADS.clip(1, 8) + 1]
-    observed = at_leads(past, nino34(past), issues, np.array([-2, -1])) * (np.nan if late else 1)
-    before, last = observed[:, :1], observed[:, 1:]
+    before, last = latest_months(past, issues, late)
     first, second, under_way = guess[:, LEADS == 1], guess[:, LEADS == 2], LEADS < 1
     signs = np.broadcast_arrays(
         1.0,  # bias, which includes the gap between the models' base periods and the index's
@@ -67,7 +66,7 @@ def fit_correction(past: Past, issues: Ints, guess: Floats, signs: Floats, late:
     """
     errors = at_leads(past, oni(past), issues) - guess
     verified = np.isfinite(errors)
-    trusted = verified.all(1).sum() >= LEAST_ISSUES
+    trusted = verified.sum(0).max() >= LEAST_ISSUES
     signs = np.nan_to_num(signs) * trusted
     weighted = (recency(past, issues)[:, None] * verified)[..., None] * signs
     # Years run from March, when one event gives way to the next.

@@ -38,7 +38,8 @@ def skill_weights(past: Past, plume: Members) -> Floats:
     A model's weight is ``r ** -SHARPNESS``, where r is its mean squared error over that of all
     models on the same cases. Every model starts with `PRIOR_ISSUES` cases at r = 1.
     """
-    squared = (plume.values - at_leads(past, oni(past), plume.issues, PLUME_LEADS)) ** 2
+    observed = at_leads(past, oni(past), plume.issues, PLUME_LEADS)
+    squared = (_extended(plume.values) - observed) ** 2
     typical = weighted_mean(squared)
     # The season at lead L of issue M is complete, and so known, from the issue M + L + 2.
     verified = np.searchsorted(plume.issues, plume.issues[:, None] - PLUME_LEADS - 2, "right")

@@ -12,7 +12,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.forecasting.plume_errors import LEADS, at_leads, error_covariance
-from ensokit.forecasting.plume_index import conversion, delay, nino34
+from ensokit.forecasting.plume_index import conversion, delay, latest_months
 from ensokit.forecasting.protocol import Forecaster, Past, Prediction
 from ensokit.verification.plume import members as plume_members
 
@@ -93,16 +93,13 @@ def weighted_mean(values: Floats, weights: Floats | float = 1.0) -> Floats:
 def paths(past: Past, issues: Ints, centres: Floats, late: int) -> Floats:
     """Forecasts ``(issue, lead)`` at leads 1 to 9, extended back to the seasons under way.
 
-    The months run straight from the last one observed to the plume's first season. If the
-    observations are ``late``, the plume's first step is carried backwards instead.
+    The months not yet observed run straight from the last one to the plume's first season.
     """
-    first = centres[:, 0]
-    before, last = at_leads(past, nino34(past), issues, np.array([-2, -1])).T
-    if late:
-        step = np.nan_to_num(centres[:, 1] - first)
-        return np.column_stack([first - 2 * step, first - step, centres])
-    current = (last + first) / 2
-    return np.column_stack([(before + last + current) / 3, current, centres])
+    before, last = latest_months(past, issues, late)
+    run = last + (centres[:, :1] - last) * (np.arange(-2, 2) + 1 + late) / (2 + late)
+    if not late:
+        run[:, :1] = before
+    return np.column_stack([run[:, :3].mean(1), run[:, 1:].mean(1), centres])
 
 
 def fit_gaussian(

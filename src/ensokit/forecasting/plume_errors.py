@@ -32,23 +32,24 @@ def error_covariance(
     one correlation between leads for all seasons. Errors are taken about zero, so a bias counts.
     Until `ENOUGH_ISSUES` are verified, those of damped persistence make up the number.
     """
-    weights = recency(past, issues)
-    if (lacking := ENOUGH_ISSUES - np.isfinite(errors).all(1).sum()) > 0:
+    verified = np.isfinite(errors)
+    weights = recency(past, issues)[:, None] * verified
+    if (lacking := (ENOUGH_ISSUES - verified.sum(0)).clip(0)).any():
         starts, stand_ins = _persistence_errors(past, late)
         issues, errors = np.append(issues, starts), np.vstack([errors, stand_ins])
-        weights = np.append(weights, np.full(starts.size, lacking / starts.size))
-    counted = weights[:, None] * np.isfinite(errors)
+        weights = np.vstack([weights, np.broadcast_to(lacking / starts.size, stand_ins.shape)])
     errors, cycle = np.nan_to_num(errors), _annual_cycle(issues)
 
     def variance(scaled: Floats) -> Floats:
-        mean_square: Floats = (counted * scaled**2).sum(0) / counted.sum(0)
+        mean_square: Floats = (weights * scaled**2).sum(0) / weights.sum(0)
         return mean_square.clip(1e-6)
 
-    excess = counted * (errors**2 / variance(errors) - 1)
-    harmonic = 2 * np.einsum("il,ilk->k", excess, cycle) / counted.sum()
+    ahead = weights * (LEADS > 0)  # seasons under way are mostly observed, and vary less
+    excess = ahead * (errors**2 / variance(errors) - 1)
+    harmonic = 2 * np.einsum("il,ilk->k", excess, cycle) / ahead.sum()
     scaled = errors / np.exp(cycle @ harmonic / 2)
-    whole = scaled * counted.all(1, keepdims=True)
-    products = (weights * whole.T) @ whole + 1e-9 * np.eye(LEADS.size)
+    rooted = np.sqrt(weights) * scaled
+    products = rooted.T @ rooted + 1e-9 * np.eye(LEADS.size)
     rescale = np.sqrt(variance(scaled) / products.diagonal())
 
     def covariance(issue: int) -> Floats:

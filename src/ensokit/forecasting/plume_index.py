@@ -44,6 +44,12 @@ def delay(past: Past) -> int:
     return int(seen.size - 2 - pairs[-1])
 
 
+def latest_months(past: Past, issues: Ints, late: int) -> tuple[Floats, Floats]:
+    """Niño 3.4 ``(issue, 1)`` in the last month but one, and the last, if ``late`` months late."""
+    observed = at_leads(past, nino34(past), issues, np.array([-2, -1]) - late)
+    return observed[:, :1], observed[:, 1:]
+
+
 def conversion(past: Past, late: int) -> Conversion:
     """A function from forecasts ``(issue, lead)`` of ONI to the index that ``past`` names.
 
@@ -55,11 +61,10 @@ def conversion(past: Past, late: int) -> Conversion:
         return lambda now, issues, forecasts: forecasts
 
     def predictors(now: Past, issues: Ints, forecasts: Floats) -> Floats:
-        pacific = nino34(now)
-        tropics = pacific - now.values[:, 0] / _FACTORS[now.time % 12]
+        tropics = nino34(now) - now.values[:, 0] / _FACTORS[now.time % 12]
         recent = at_leads(now, tropics, issues, np.arange(-24, 0) - late)
         usual = np.nansum(recent, 1) / np.isfinite(recent).sum(1).clip(1)
-        last = at_leads(now, pacific, issues, np.array([-1 - late]))
+        _, last = latest_months(now, issues, late)
         earlier = forecasts[:, (np.arange(LEADS.size) - 3).clip(0)]
         columns = recent[:, -1:], usual[:, None], last, forecasts, earlier, 1.0
         return np.stack(np.broadcast_arrays(*columns), -1)
