@@ -1,24 +1,26 @@
-"""Anomalies, pools and means of hindcast ensembles, and the observations that they answer to."""
+"""Hindcast ensembles in one shape; pooled variants and multi-model means."""
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import PurePath
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from ensokit.core import months
-from ensokit.core.arrays import Bools, Floats, Ints
+from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
-from ensokit.core.forecasts import as_forecast, at_targets, targets
+from ensokit.core.forecasts import as_forecast
 from ensokit.core.leads import lead_list
-from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX, SeriesLike, as_series, select
-from ensokit.indices.anomalies import as_anomalies, is_absolute, monthly_means, oni
+from ensokit.core.series import SEASONAL_INDEX, select
+from ensokit.indices.anomalies import is_absolute
 
 AXES = ("model", "issue", "lead", "member")
-# These models start from the CFSR reanalysis, whose tropical Pacific warms abruptly in 1999.
-_JUMPS, _JUMP_MONTH = re.compile("cfsv2|ccsm4|cesm1", re.IGNORECASE), "1999-01"
-FEWEST_FOR_CLIMATOLOGY = 3
+# Two modes and a mean cannot be told from fewer trajectories.
+FEWEST_YEARS = 8
 Ensemble = xr.Dataset | xr.DataArray
 
 
@@ -39,27 +41,37 @@ def members_of(
         if not members.sizes["lead"]:
             first, last = forecast["lead"].values[[0, -1]]
             raise InputError(f"no lead falls in {leads}; the forecast has leads {first} to {last}")
-    members = members.reset_coords(drop=True).astype(np.float64, copy=False)
-    if "member" not in members.dims:
-        members = members.expand_dims(member=[1])
-    other = [dim for dim in members.dims if dim not in AXES[1:]]
-    if other != ["model"] or "model" not in members.coords:
-        lone = PurePath(forecast.attrs.get("source", "")).stem or "model"
-        labels = [members[dim].values for dim in other]
-        names = [
-            ", ".join(str(axis[k]) for axis, k in zip(labels, place, strict=True)) or lone
-            for place in np.ndindex(*map(len, labels))
-        ]
-        members = members.transpose(*other, *AXES[1:])
-        values = members.values.reshape(-1, *members.shape[-3:])
-        members = xr.DataArray(values, [names, *(members[dim].values for dim in AXES[1:])], AXES)
+    if "model" in members.dims and "model_type" in members.coords:
+        derived = np.isin(members["model_type"].values, ("consolidation", "relative"))
+        if derived.any() and not derived.all():
+            note(f"Left out, as no members of the plume: {listed(members['model'][derived])}.")
+            members = members.isel(model=~derived)
+    members = model_axis(members.assign_attrs(forecast.attrs), AXES[1:])
     indices = sorted(set(map(str, forecast["target_index"].values)) - {"unknown"})
     if len(indices) > 1:
         raise InputError(f"the forecast changes index ({', '.join(indices)}); choose --issues")
-    members = members.transpose(*AXES)
     members.attrs = {**forecast.attrs, "target_index": indices[0] if indices else "unknown"}
+    if members.attrs.get("units") == "1":
+        members.attrs["quantity"] = "standardised"
     members.attrs.setdefault("quantity", "absolute" if is_absolute(members) else "anomaly")
+    if members.attrs["target_index"] in SEASONAL_INDEX.values():
+        members.attrs.setdefault("averaging", 3)
     return members
+
+
+def model_axis(values: xr.DataArray, dims: Sequence[str]) -> xr.DataArray:
+    """The values on ``model`` and then ``dims``, one of which is ``member``."""
+    values = values.astype(np.float64, copy=False)
+    if "member" not in values.dims:
+        values = values.expand_dims(member=[1])
+    other = [dim for dim in values.dims if dim not in dims]
+    lone = PurePath(values.attrs.get("source", "")).stem or "model"
+    lone = str(values["model"].values) if "model" in values.coords and not other else lone
+    places = product(*(values[dim].values for dim in other))
+    labels = [[", ".join(map(str, place)) or lone for place in places]]
+    labels += [values[dim].values for dim in dims]
+    numbers = values.transpose(*other, *dims).values.reshape(*map(len, labels))
+    return xr.DataArray(numbers, labels, ("model", *dims), attrs=values.attrs)
 
 
 def from_members(
@@ -83,3 +95,78 @@ def mean_of(values: Floats, axis: int = -1) -> Floats:
     with np.errstate(invalid="ignore"):
         mean: Floats = values.sum(axis, where=present) / present.sum(axis)
     return mean
+
+
+def listed(names: Any, most: int = 6) -> str:
+    """Names for a sentence: ``A, B, C and 4 more``."""
+    words = [str(name) for name in np.asarray(names)]
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
+
+
+class Starts(NamedTuple):
+    """Issues laid out by start month and year, so that all start months are handled at once."""
+
+    months: Ints  # the start months that occur, 1 to 12
+    years: Ints
+    month: Ints  # each issue's position in ``months``
+    year: Ints
+
+    @classmethod
+    def of(cls, data: Ensemble) -> Self:
+        issues = months.ordinals(data["issue"].values)
+        start_months, month = np.unique(months.calendar_month(issues), return_inverse=True)
+        years, year = np.unique(months.year(issues), return_inverse=True)
+        return cls(start_months, years, month, year)
+
+    @property
+    def issues(self) -> Ints:
+        """The ordinal of every place ``(start month, year)``."""
+        return months.from_year_month(self.years, self.months[:, None])
+
+    def spread(self, values: Floats) -> Floats:
+        """``(..., issue, lead)`` as ``(..., start month, year, lead)``, NaN for absent issues."""
+        grid = np.full((*values.shape[:-2], *self.issues.shape, values.shape[-1]), np.nan)
+        grid[..., self.month, self.year, :] = values
+        return grid
+
+    def gather(self, grid: NDArray[Any]) -> Floats:
+        """The inverse of `spread`."""
+        return grid[..., self.month, self.year, :]
+
+
+def pool(forecast: Ensemble, groups: Mapping[str, Sequence[str]] | None = None) -> xr.Dataset:
+    """The forecast with each group of models joined into one larger ensemble of that name.
+
+    By default GFDL's FLOR-A and FLOR-B are joined. Take anomalies first if the variants'
+    climatologies differ, or the difference will count as spread.
+    """
+    members = members_of(forecast)
+    names = list(map(str, members["model"].values))
+    if groups is None:
+        flor = [name for name in names if re.search(r"FLOR.?[AB]", name, re.IGNORECASE)]
+        groups = {re.sub(r"(?i)(FLOR).*", r"\1", flor[0]): flor} if flor else {}
+    pooled = [name for group in groups.values() for name in group]
+    if wrong := [name for name in pooled if name not in names or pooled.count(name) > 1]:
+        raise InputError(f"{wrong[0]} must be one of the models, in one group: {listed(names)}")
+    alone = {name: [name] for name in names if name not in pooled}
+    if taken := set(alone) & set(groups):
+        raise InputError(f"a model is already called {taken.pop()}; name the group otherwise")
+    groups = {**alone, **groups}
+    size = members.sizes["member"]
+    values = np.full(
+        (len(groups), *members.shape[1:3], size * max(map(len, groups.values()))), np.nan
+    )
+    for joined, group in zip(values, groups.values(), strict=True):
+        joined[..., : size * len(group)] = np.concatenate(members.sel(model=list(group)).values, -1)
+    labels = list(groups), members["issue"].values, members["lead"].values, range(values.shape[-1])
+    return from_members(xr.DataArray(values, labels, AXES, attrs=members.attrs))
+
+
+def multi_model_mean(forecast: Ensemble) -> xr.Dataset:
+    """The ``mean`` of the models' ensemble means, equally weighted, and their number ``n_models``."""
+    members = members_of(forecast)
+    if is_absolute(members):
+        raise InputError("each model has its own climatology; take ek.ensemble_anomalies first")
+    means = members.isel(member=0, drop=True).copy(data=mean_of(members.values)).drop_attrs()
+    data = xr.Dataset({"mean": means.mean("model"), "n_models": means.count("model")})
+    return as_forecast(data, **members.attrs)

@@ -19,7 +19,7 @@ from ensokit.data.readers.netcdf import open_netcdf
 from ensokit.data.readers.series_names import series_name
 from ensokit.indices.ensembles import AXES, from_members, members_of
 
-__all__ = ["forecast_axes", "is_ensemble", "read_ensemble"]
+__all__ = ["combine", "forecast_axes", "is_ensemble", "read_ensemble"]
 
 MAX_VALUES = 200_000_000
 _USUAL = ("members", "mean", "nino34", "sst", "ssta", "tos", "fcst")
@@ -42,14 +42,14 @@ def read_ensemble(
     for path in paths:
         with reading(path):
             parts.append(_read(Path(path), variable, lead_convention))
-    return parts[0] if len(parts) == 1 else _combine(parts)
+    return combine(parts)
 
 
 def _read(path: Path, variable: str | None, lead_convention: str | None) -> xr.Dataset:
     if kind(path) != "netcdf":
         from ensokit.data.read import read_forecast  # which comes here for NetCDF
 
-        table = read_forecast(path, variable=variable)
+        table = read_forecast(path, variable=variable, lead_convention=lead_convention)
         if "members" not in table:
             return table
         return _checked(table["members"], {**table.attrs, **_target(table)})
@@ -117,8 +117,10 @@ def _checked(values: xr.DataArray, attrs: dict[str, str | int], title: str = "")
     return as_forecast(kept, **(attrs | meaning))
 
 
-def _combine(parts: Sequence[xr.Dataset]) -> xr.Dataset:
+def combine(parts: Sequence[xr.Dataset]) -> xr.Dataset:
     """Many files as one ensemble; where files of a named model overlap, the later wins."""
+    if len(parts) == 1:
+        return parts[0]
     attrs = dict(parts[0].attrs)
     for key in _SAME:
         stated = {(p.attrs | _target(p)).get(key, "unknown") for p in parts} - {"unknown"}

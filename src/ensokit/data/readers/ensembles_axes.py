@@ -7,14 +7,12 @@ import numpy as np
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.arrays import Floats, Ints
+from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError
-from ensokit.core.leads import MAX_LEAD
+from ensokit.core.leads import LEAD_CONVENTIONS, convert_leads
 from ensokit.core.series import Labelled
 from ensokit.data.readers.netcdf import is_time, month_ordinals
 
-# What each convention calls the lead of the start month.
-LEAD_CONVENTIONS = {"zero": 0.0, "half": 0.5, "one": 1.0}
 # Names in lower case, the most telling first. C3S indexes lagged ensembles by ``indexing_time``.
 _NAMES = {
     "issue": "issue s init init_time initial_time indexing_time forecast_reference_time "
@@ -33,7 +31,8 @@ def is_ensemble(data: xr.Dataset | xr.DataArray) -> bool:
     if isinstance(data, xr.Dataset) and "probability" in data:
         return False
     if _find(data, "lead") is None:
-        return _find(data, "target") in data.dims
+        target = _find(data, "target")  # a reanalysis has a valid_time too, but no start
+        return target in data.dims and (target == "target" or _start(data) is not None)
     return _start(data) is not None
 
 
@@ -52,18 +51,18 @@ def forecast_axes(data: Labelled, lead_convention: str | None = None) -> Labelle
     elif lead is None and target is not None and target in data.dims:
         lead, targets = target, month_ordinals(data[target])
         issues = _only_issue(data, start, targets, lead_convention)
-        leads = targets - issues
+        leads = convert_leads(targets - issues, "zero")
     else:
         raise InputError(
             f"not an ensemble: its dimensions are {', '.join(map(str, data.dims)) or 'none'}; "
-            "name the start dates init and the leads lead"
+            "name the start dates init and the leads lead (a simulation takes --free-running)"
         )
     if np.unique(issues).size < issues.size:
         raise InputError(
             "several starts fall in one month; gather them as the members of one monthly start"
         )
-    if np.unique(leads).size < leads.size or np.abs(leads).max(initial=0) > MAX_LEAD:
-        raise InputError(f"the leads in {lead} must be distinct, and at most {MAX_LEAD} months")
+    if np.unique(leads).size < leads.size:
+        raise InputError(f"several values of {lead} fall in one month; give monthly means")
     data = _as_axis(data, start, "issue", months.stamps(issues))
     data = _as_axis(data, lead, "lead", leads)
     for axis in ("member", "model"):
@@ -109,40 +108,30 @@ def _leads(
         )
     if name not in data.coords:
         raise InputError(f"the dimension {name} has no values; label each lead in months")
-    stated = _stated_first_lead(data, start, name, target, given)
-    if stated is None and asked is None and given.min() > 0:
+    stated = _stated_convention(data, start, name, target)
+    if stated and asked not in (None, stated):
         raise InputError(
-            f"the leads begin at {given.min():g}, and the file does not say whether lead 1 is the "
-            "start month or the month after; pass --lead-convention one (the start month is 1) "
-            "or --lead-convention zero (it is 0)"
+            f"the file's own lead convention is {stated}, not {asked}; leave --lead-convention out"
         )
-    first = LEAD_CONVENTIONS[asked] if asked else stated or 0.0
-    if stated not in (None, first):
-        raise InputError(
-            f"this file calls the start month lead {stated:g}, against --lead-convention {asked}; "
-            "leave the option out"
-        )
-    if ((given - first) % 1).any():
-        raise InputError(f"the leads in {name} are not whole months from {first:g}")
-    return np.asarray(given - first, np.int64)
+    return convert_leads(given, stated or asked)
 
 
-def _stated_first_lead(
-    data: xr.Dataset | xr.DataArray, start: str, name: str, target: str | None, given: Floats
-) -> float | None:
-    """The lead of the start month, if the file leaves no doubt."""
-    if (given % 1 == 0.5).all():
-        return 0.5
+def _stated_convention(
+    data: xr.Dataset | xr.DataArray, start: str, name: str, target: str | None
+) -> str | None:
+    """How the file counts leads, if it leaves no doubt."""
+    if (data[name] % 1 == 0.5).all():
+        return "half"
     if name.lower() in ("forecastmonth", "fcmonth", "leadtime_month"):
-        return 1.0
+        return "one"
     if start == "issue" and "target_index" in data.coords:  # written by ensokit
-        return 0.0
+        return "zero"
     if target is not None and (is_time(data[target]) or data[target].dtype.kind == "O"):
         valid, issue = (xr.Variable(data[n].dims, month_ordinals(data[n])) for n in (target, start))
-        first = np.unique(data[name].variable - (valid - issue))
-        if first.size == 1 and first[0] in (0, 1):
-            return float(first[0])
-        raise InputError(f"{target} is not {start} plus {name} in months; correct it or drop it")
+        first = np.unique(data[name].variable - (valid - issue)).tolist()
+        if first not in ([0], [1]):
+            raise InputError(f"{target} is not {start} plus {name} months; correct it or drop it")
+        return "one" if first[0] else "zero"
     return None
 
 

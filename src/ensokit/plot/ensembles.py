@@ -1,0 +1,262 @@
+"""Single panels on the fidelity, skill and correction of model ensembles."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from ensokit.core.errors import InputError
+from ensokit.core.months import MONTH_NAMES
+from ensokit.core.series import units_label
+from ensokit.evolution.fidelity_result import ERROR_TERMS, Fidelity
+from ensokit.forecasting.correction_methods import METHODS
+from ensokit.forecasting.correction_result import Correction
+from ensokit.indices.ensembles import listed
+from ensokit.plot.style import AMOUNT_MAP, GAIN_MAP, MUTED, OBSERVED, SERIES, axes, styled
+
+MOST_ROWS = 50
+_INITIALS = [name[0] for name in MONTH_NAMES]
+_MARKERS = "osD^vP<>"
+_BAND = "#dddddd"
+
+
+@styled
+def model_distances(fidelity: Fidelity, *, ax: Axes | None = None) -> Axes:
+    """The models in order of their distance, over what sampling alone would give."""
+    table = fidelity.ranking()
+    shown = table.head(MOST_ROWS)
+    ax = _rows(ax, shown["model"], 0.17)
+    row = np.arange(len(shown))
+    ax.barh(row, shown["sampling_emd_95"], 0.7, color=_BAND, label="Sampling alone, 95% of draws")
+    ax.plot(shown["emd"], row, "o", color=SERIES[0], ms=5, label="Model")
+    ax.set(xlabel=_with_units("Earth mover's distance", fidelity.data), xlim=(0, None))
+    ax.set_title(f"The closest {MOST_ROWS} of {len(table)} models" * (len(table) > MOST_ROWS))
+    ax.legend(loc="upper right", fontsize=8)
+    return ax
+
+
+@styled
+def distance_by_start_month(fidelity: Fidelity, *, ax: Axes | None = None) -> Axes:
+    """Each model's distance against start month; of more than eight, the closest are coloured."""
+    ax, data = axes(ax, height=3.2), fidelity.data.reindex(start_month=range(1, 13))
+    month, colours = data["start_month"].values, _colours(fidelity)
+    chance = data["sampling_emd_95"].mean("model")
+    ax.bar(month, chance, 1, color=_BAND, label="Sampling alone, 95% of draws")
+    if others := [name for name in data["model"].values if name not in colours]:
+        ax.plot(month, data["emd"].sel(model=others).T, color=MUTED, lw=0.4, alpha=0.5)
+    for (name, colour), marker in zip(colours.items(), _MARKERS, strict=False):
+        emd = data["emd"].sel(model=name)
+        ax.plot(month, emd, color=colour, marker=marker, ms=3.5, lw=1.2, label=_short(name))
+    ax.set_xticks(month, _INITIALS)
+    ax.set(xlabel="Start month", ylabel=_with_units("Earth mover's distance", data), ylim=(0, None))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=7.5)
+    return ax
+
+
+@styled
+def model_eofs(
+    fidelity: Fidelity,
+    *,
+    model: str | None = None,
+    start_month: int | None = None,
+    source: str = "members",
+    ax: Axes | None = None,
+) -> Axes:
+    """The first two EOFs of a model's ``members`` or ensemble ``mean``, over the observed ones.
+
+    By default it is the closest model, and June starts or else the first.
+    """
+    ax, data = axes(ax, 3.6, 2.8), fidelity.data
+    if start_month is None:
+        start_month = 6 if 6 in data["start_month"] else int(data["start_month"][0])
+    model = model or fidelity.ranking()["model"][0]
+    data = _pick(data, model=model, start_month=start_month)
+    lead = data["lead"].values
+    ax.axhline(0, color=MUTED, lw=0.5)
+    observed = data["eof"].sel(source="observed")[:2]
+    ax.plot(lead, observed.T, color="#bbbbbb", lw=3)[0].set_label("Observed")
+    for k, eof in enumerate(_pick(data["eof"].to_dataset(), source=source)["eof"].values[:2]):
+        ax.plot(lead, eof, color=SERIES[2 - k], ls=("-", "--")[k], label=f"EOF{k + 1}")
+    ax.set_xticks(lead, [_INITIALS[(start_month - 1 + k) % 12] for k in lead])
+    ax.set(xlabel=f"Month, from {MONTH_NAMES[start_month - 1]}", ylabel=_with_units("EOF", data))
+    ax.set_title(_short(model))
+    ax.legend(fontsize=7.5)
+    return ax
+
+
+@styled
+def distance_against_error(
+    fidelity: Fidelity, *, by_start_month: bool = False, ax: Axes | None = None
+) -> Axes:
+    """MSE against squared distance: one point a model, or one for each of its start months."""
+    ax = axes(ax, 4.8, 3.2)
+    table = _with_errors(fidelity, fidelity.to_pandas() if by_start_month else fidelity.ranking())
+    colours, squared = _colours(fidelity), table["emd"] ** 2
+    others = ~table["model"].isin(colours)
+    ax.plot(squared[others], table["mse"][others], ".", color=MUTED, ms=3)
+    for (name, colour), marker in zip(colours.items(), _MARKERS, strict=False):
+        own = table["model"] == name
+        ax.plot(squared[own], table["mse"][own], marker, color=colour, ms=5, label=_short(name))
+    correlation = fidelity.relation()["across_start_months" if by_start_month else "across_models"]
+    title = "Start months" if by_start_month else "Models"
+    if not np.isnan(correlation):
+        line = np.polynomial.Polynomial.fit(squared, table["mse"], 1)
+        ax.plot(*line.linspace(2), color=OBSERVED, lw=0.8)
+        title += f", correlation {correlation:.2f}"
+    ax.set_xlabel(_with_units("Squared distance", fidelity.data, squared=True))
+    ax.set_ylabel(_with_units("MSE", fidelity.data, squared=True))
+    ax.set_title(title)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=7.5)
+    return ax
+
+
+@styled
+def error_terms(fidelity: Fidelity, *, ax: Axes | None = None) -> Axes:
+    """The three parts of the leading mode's error in each model (equation 12 of the paper)."""
+    table = _with_errors(fidelity, fidelity.ranking()).head(MOST_ROWS)
+    ax, left = _rows(ax, table["model"], 0.22), np.zeros(len(table))
+    labels, colours = ("Unpredicted", "Wrong amplitude", "Wrong shape"), ("#bbbbbb", *SERIES[1:3])
+    for term, label, colour in zip(ERROR_TERMS, labels, colours, strict=True):
+        ax.barh(range(len(table)), table[term], 0.7, left=left, color=colour, label=label)
+        left = left + table[term].to_numpy()
+    ax.set_xlabel("MSE of the leading mode, as a share of its observed variance")
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8)
+    return ax
+
+
+@styled
+def correction_gains(
+    correction: Correction, *, against: str = "raw", ax: Axes | None = None
+) -> Axes:
+    """Each method's fall in MSE from ``raw`` or from ``bias``, with its 95% interval."""
+    data = _pick(correction.data[["gain", "low", "high"]], against=against)
+    data = data.isel(model=np.flatnonzero(correction.n.values)[:MOST_ROWS])
+    ax = _rows(ax, data["model"].to_series(), 0.36)
+    ax.axvline(0, color=OBSERVED, lw=0.8)
+    for k, (method, label) in enumerate(METHODS.items()):
+        if method != against:
+            own, row = data.sel(correction=method), np.arange(data.sizes["model"]) + (k - 1.5) / 5
+            colour = (MUTED, SERIES[1], SERIES[0], SERIES[2])[k]
+            ax.hlines(row, own["low"], own["high"], color=colour, lw=1)
+            label = label[0].upper() + label[1:]
+            ax.plot(own["gain"], row, _MARKERS[k], color=colour, ms=3.5, label=label)
+    baseline = "the raw forecast" if against == "raw" else METHODS[against]
+    ax.set_xlabel(_with_units(f"Fall in MSE from {baseline}", correction.data, squared=True))
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8)
+    return ax
+
+
+@styled
+def gain_map(correction: Correction, *, model: str | None = None, ax: Axes | None = None) -> Axes:
+    """The fall in MSE by target month and lead, of one model or the mean of all.
+
+    With one start month and no ``model``, the rows are the models.
+    """
+    gain = correction.reduction()
+    field = _field(gain, model)
+    limit = float(np.abs(field).max()) or 1.0
+    label = _with_units("Fall in MSE", correction.data, squared=True)
+    return _map(field, label, GAIN_MAP, (-limit, limit), ax)
+
+
+@styled
+def skill_map(
+    skill: pd.DataFrame,
+    *,
+    score: str = "correlation",
+    model: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A score by target month and lead, from ``cases.skill(["target_month", "lead"])``.
+
+    It is of one model or the mean of all. With one start month and no ``model``, the rows are
+    the models.
+    """
+    keys = ["model" if "model" in skill else "forecast", "target_month", "lead"]
+    if not {*keys, score} <= set(skill) or skill.duplicated(keys).any():
+        raise InputError(f"this needs one forecast's {score} by target_month and lead")
+    values = skill.set_index(keys)[score].rename_axis(["model", *keys[1:]]).to_xarray()
+    field = _field(values.reindex(target_month=range(1, 13)), model)
+    if score in ("correlation", "rpss"):
+        label, limits = score.upper() if score == "rpss" else "Correlation", (None, 1.0)
+        return _map(field, label, AMOUNT_MAP, limits, ax)
+    label = score.upper() + (f" ({skill['units'].iloc[0]})" if "units" in skill else "")
+    return _map(field, label, f"{AMOUNT_MAP}_r", (0.0, None), ax)
+
+
+def _field(values: xr.DataArray, model: str | None) -> xr.DataArray:
+    """What a map shows of ``values (model, target_month, lead)``, named by its title."""
+    values = values.dropna("model", how="all")
+    if model is not None:
+        return _pick(values.to_dataset(name="v"), model=model)["v"].rename(_short(model))
+    start = (values["target_month"] - values["lead"] - 1) % 12
+    starts = np.unique(start.values[values.notnull().any("model").values])
+    if starts.size == 1:
+        return values.mean("target_month")[:MOST_ROWS].rename(f"{MONTH_NAMES[starts[0]]} starts")
+    names = values["model"].values
+    return values.mean("model").rename(
+        f"Mean of {names.size} models" if names.size > 1 else names[0]
+    )
+
+
+def _map(
+    field: xr.DataArray,
+    label: str,
+    colours: str,
+    limits: tuple[float | None, float | None],
+    ax: Axes | None,
+) -> Axes:
+    field = field.reindex(lead=range(int(field["lead"].min()), int(field["lead"].max()) + 1))
+    lead, (low, high) = field["lead"].values, limits
+    edges = np.append(lead, lead[-1] + 1) - 0.5
+    if "model" in field.dims:
+        ax = _rows(ax, field["model"].to_series(), 0.26)
+        grid = edges, np.arange(len(field) + 1) - 0.5, field.values
+        ax.set_xlabel("Lead (months)")
+        ax.xaxis.set_major_locator(MaxNLocator(12, integer=True))
+    else:
+        ax = axes(ax, 4.2, 3)
+        grid = np.arange(13) + 0.5, edges, field.values.T
+        ax.set_xticks(range(1, 13), _INITIALS)
+        ax.set(xlabel="Target month", ylabel="Lead (months)")
+        ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+    mesh = ax.pcolormesh(*grid, cmap=colours, vmin=low, vmax=high)
+    ax.set(facecolor=_BAND)
+    ax.set_title(str(field.name))
+    ax.figure.colorbar(mesh, ax=ax, label=label)
+    return ax
+
+
+def _rows(ax: Axes | None, names: "pd.Series[str]", inches_each: float) -> Axes:
+    """Axes with one row a model, the first on top."""
+    ax = axes(ax, height=1.4 + inches_each * len(names))
+    ax.set_yticks(range(len(names)), list(map(_short, names)), fontsize=8)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    return ax
+
+
+def _pick(data: xr.Dataset, **labels: str | int) -> xr.Dataset:
+    for dim, label in labels.items():
+        if label not in data.indexes[dim]:
+            raise InputError(f"{dim} {label} is not among {listed(data[dim], 12)}")
+    return data.sel(labels)
+
+
+def _with_errors(fidelity: Fidelity, table: pd.DataFrame) -> pd.DataFrame:
+    if "mse" not in fidelity.data:
+        raise InputError("free-running simulations have no forecast error to draw")
+    return table
+
+
+def _colours(fidelity: Fidelity) -> dict[str, str]:
+    return dict(zip(fidelity.ranking()["model"], SERIES, strict=False))
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 24 else f"{name[:12]}…{name[-11:]}"
+
+
+def _with_units(label: str, data: xr.Dataset, *, squared: bool = False) -> str:
+    units = "s.d." if data.attrs.get("units") == "1" else units_label(data)
+    return f"{label} ({units}{'²' * squared})" if units else label

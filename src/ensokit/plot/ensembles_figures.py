@@ -1,0 +1,110 @@
+"""The evolution paper's figures 8 and 9, and the other figures of a diagnosis or a correction."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from string import ascii_lowercase
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ensokit.evolution.fidelity_result import Fidelity
+from ensokit.forecasting.correction_result import Correction
+from ensokit.plot import ensembles as panel
+from ensokit.plot.style import new_figure, styled
+from ensokit.plot.verification import rank_histogram
+
+MOST_PANELS = 8
+
+
+@styled
+def fidelity_figure(fidelity: Fidelity, *, start_month: int | None = None) -> list[Axes]:
+    """Figure 8 of Tippett and L'Heureux (2020): distances, EOFs, and distance against error.
+
+    Of more than eight models, EOFs are drawn for eight, evenly from the closest to the furthest.
+    """
+    names = _spaced(fidelity.ranking()["model"])
+    seasonal, many = fidelity.data.sizes["start_month"] > 1, fidelity.data.sizes["model"] > 1
+    scatters = [False] * many + [True] * seasonal if "mse" in fidelity.data else []
+    columns = min(len(names), 3 if len(names) in (5, 6) else 4)
+    rows = -(-len(names) // columns)
+    heights = [2.3, 0.5 + 1.5 * rows, *[2.4] * bool(scatters)]
+    top, middle, *bottom = new_figure(7, sum(heights)).subfigures(
+        len(heights), height_ratios=heights
+    )
+    by_month = seasonal or fidelity.data.sizes["model"] > 12
+    first = panel.distance_by_start_month if by_month else panel.model_distances
+    drawn = [first(fidelity, ax=top.add_subplot())]
+    for k, name in enumerate(names):
+        ax = middle.add_subplot(rows, columns, k + 1, sharey=drawn[1] if k else None)
+        drawn.append(panel.model_eofs(fidelity, model=name, start_month=start_month, ax=ax))
+        label = ax.get_xlabel()
+        ax.set(xlabel="", ylabel="" if k % columns else ax.get_ylabel())
+        ax.tick_params(labelsize=7, labelleft=not k % columns)
+        _without_legend(ax)
+    handles, labels = drawn[1].get_legend_handles_labels()
+    middle.legend(handles, labels, loc="outside lower center", ncols=3, title=label, fontsize=8)
+    for k, by_start_month in enumerate(scatters):
+        ax = bottom[0].add_subplot(1, len(scatters), k + 1)
+        drawn.append(panel.distance_against_error(fidelity, by_start_month=by_start_month, ax=ax))
+        if by_month:  # whose legend names the models already
+            _without_legend(ax)
+    for ax, letter in zip(drawn, ascii_lowercase, strict=False):
+        ax.set_title(f"({letter}) {ax.get_title('left')}", fontsize=8)
+    return drawn
+
+
+@styled
+def gain_figure(correction: Correction) -> list[Axes]:
+    """Figure 9 of Tippett and L'Heureux (2020): the fall in MSE by target month and lead."""
+    names = correction.to_pandas()["model"]
+    months = np.unique(correction.data["issue"].dt.month).size
+    return _maps(partial(panel.gain_map, correction), names, months)
+
+
+@styled
+def skill_figure(skill: pd.DataFrame, *, score: str = "correlation") -> list[Axes]:
+    """`skill_map` of each model."""
+    months = ((skill["target_month"] - skill["lead"]) % 12).nunique()
+    return _maps(
+        partial(panel.skill_map, skill, score=score), skill["model"].drop_duplicates(), months
+    )
+
+
+def diagnosis_figures(fidelity: Fidelity, tables: Mapping[str, pd.DataFrame]) -> dict[str, object]:
+    """Every figure of a diagnosis by name, given its `skill_tables` if it is of hindcasts."""
+    figures: dict[str, object] = {
+        "fig8_fidelity": fidelity_figure(fidelity),
+        "distances": panel.model_distances(fidelity),
+    }
+    if (skill := tables.get("skill_by_target_month")) is not None:
+        figures["error_terms"] = panel.error_terms(fidelity)
+        figures |= {f"skill_{s}": skill_figure(skill, score=s) for s in ("correlation", "rmse")}
+    if (ranks := tables.get("rank_histogram")) is not None:
+        shown = ranks[ranks["model"].isin(_spaced(fidelity.ranking()["model"]))]
+        figures["rank_histogram"] = rank_histogram(shown.rename(columns={"model": "forecast"}))
+    return figures
+
+
+def correction_figures(correction: Correction) -> dict[str, object]:
+    """Every figure of a correction by name."""
+    return {"fig9_gain": gain_figure(correction), "methods": panel.correction_gains(correction)}
+
+
+def _maps(draw: Callable[..., Axes], names: "pd.Series[str]", start_months: int) -> list[Axes]:
+    """A map for each model, or one for all if they are many or have a single start month."""
+    if start_months == 1 or not 1 < len(names) <= MOST_PANELS:
+        return [draw()]
+    rows = -(-len(names) // 2)
+    figure = new_figure(7, 2.4 * rows)
+    return [draw(model=name, ax=figure.add_subplot(rows, 2, k + 1)) for k, name in enumerate(names)]
+
+
+def _spaced(names: "pd.Series[str]") -> Sequence[str]:
+    places = np.linspace(0, len(names) - 1, min(len(names), MOST_PANELS)).round().astype(int)
+    return list(names.iloc[places])
+
+
+def _without_legend(ax: Axes) -> None:
+    if legend := ax.get_legend():
+        legend.remove()
