@@ -46,7 +46,7 @@ class Autoregression(Analysis):
         covariance = self.covariance(max_lag=max_lag)
         variance = covariance.values[..., 0]
         later = variance[..., (np.arange(12)[:, None] + covariance["lag"].values) % 12]
-        found = covariance / np.sqrt(variance[..., None] * later)
+        found = covariance.copy(data=covariance.values / np.sqrt(variance[..., None] * later))
         return found.rename("lag_correlation").assign_attrs(self.data.attrs, units="1")
 
     def simulate(self, period: str, *, runs: int = 1, seed: Seed = 0) -> xr.DataArray:

@@ -1,14 +1,19 @@
 """Lag correlation by calendar month, which shows the spring persistence barrier."""
 
+from typing import TypeVar
+
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
-from ensokit.core.arrays import Bools, Floats
+from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.core.series import SeriesLike
 from ensokit.evolution.record import CALENDAR, CONSTANT, FEWEST_YEARS, Record, only
 from ensokit.evolution.segments import NEGLIGIBLE, Reals
 from ensokit.indices.anomalies import monthly_means
+
+T = TypeVar("T", bound=np.generic)
 
 LONGEST_LAG = 240
 
@@ -53,7 +58,7 @@ def lag_range(max_lag: int) -> range:
     return range(max_lag + 1)
 
 
-def year_windows(values: Reals, first: int, width: int, fill: float) -> Reals:
+def year_windows(values: NDArray[T], first: int, width: int, fill: float) -> NDArray[T]:
     """The ``width`` months ``(..., year, month)`` from each January, with ``fill`` off the ends."""
     before, size = first % 12, values.shape[-1]
     years = -(-(before + size) // 12)
@@ -68,7 +73,7 @@ def by_lag(rows: Reals, present: Bools, max_lag: int) -> Floats:
     return pair_correlation(rows, present, base, base + np.arange(max_lag + 1))
 
 
-def pair_correlation(rows: Reals, present: Bools, i: np.ndarray, j: np.ndarray) -> Floats:
+def pair_correlation(rows: Reals, present: Bools, i: Ints, j: Ints) -> Floats:
     """Correlations of columns ``i`` with columns ``j`` of ``rows (..., case, column)``.
 
     Each uses the cases in which both are ``present``. The rows must be anomalies, and zero

@@ -61,7 +61,7 @@ def _pivots(diagonal: Reals, squares: Reals, shift: Reals, *, nonzero: bool = Fa
 def _bisect(diagonal: Reals, beside: Reals, modes: int) -> Reals:
     rank, squares = np.arange(1, modes + 1, dtype=np.uint8)[:, None], beside**2
     step = (0.5 / rank).astype(diagonal.dtype)  # the kth eigenvalue is at most 1/k
-    values = step + np.zeros_like(diagonal[0])
+    values: Reals = step + np.zeros_like(diagonal[0])
     for _ in range(_BISECTIONS):
         above = (_pivots(diagonal, squares, values) >= 0).view(np.uint8).sum(0, np.uint8)
         values += step * (above >= rank) - step / 2

@@ -117,7 +117,7 @@ class Analysis(Result):
         frame = xr.Dataset(variables).reset_coords(drop=True).to_dataframe(order)
         return frame.dropna(subset=list(variables)[:1]).reset_index()
 
-    def month_names(self, chosen: ArrayLike) -> str:
+    def month_names(self, chosen: Any) -> str:
         """Months 1 to 12 in words, with runs joined: ``May and November to January``."""
         wanted = {int(month) for month in np.ravel(chosen)}
         names = month_labels(self.data, short=False)

@@ -22,7 +22,7 @@ def analyse(runs: Reals, present: Bools, length: int, modes: int, max_lag: int) 
     """Analyse anomalies ``runs (run, time)`` from January, seen only in the ``present`` months."""
     width = max(11 + length, 12 + max_lag)
     rows = year_windows(runs * present, 0, width, 0)
-    seen = year_windows(present.astype(np.float32), 0, width, 0) > 0
+    seen = year_windows(present, 0, width, False)
     covariances = _covariances(rows, seen, length)
     variances = np.einsum("iisr->isr", covariances).copy()
     total = variances.sum(0)

@@ -136,23 +136,20 @@ class EvolutionStudy(Analysis):
 
     def _pc_correlation(self) -> str:
         found = self.eofs.pc_correlation()
-        forward, backward = (
-            found.sel(mode=mode, later_mode=3 - mode).to_series() for mode in (1, 2)
-        )
-        one, two = forward.abs().idxmax(), backward.abs().idxmax()
+        forward, backward = (found.sel(mode=mode, later_mode=3 - mode).values for mode in (1, 2))
+        one, two = np.abs(forward).argmax(), np.abs(backward).argmax()
         return (
             f"PC1 correlates with the next segment's PC2 by as much as {forward[one]:z.2f}, for "
-            f"{self.month_names(one)} starts, and with the previous segment's by as much as "
-            f"{backward[two]:z.2f}, for {self.month_names(two)} starts."
+            f"{self.month_names(one + 1)} starts, and with the previous segment's by as much as "
+            f"{backward[two]:z.2f}, for {self.month_names(two + 1)} starts."
         )
 
     def _degeneracy(self) -> str:
         starts = self.month_names(CALENDAR[self.degenerate.sel(mode=1).values])
+        verdict = "are always distinct" if starts == "no" else f"may mix for {starts} starts"
         fewest, most = int(self.n.min()), int(self.n.max())
         count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-        return (
-            f"With {count} segments, EOF1 and EOF2 may be mixed (North's rule) for {starts} starts."
-        )
+        return f"By North's rule on {count} segments, EOF1 and EOF2 {verdict}."
 
     def _simulated_barrier(self) -> str:
         error = abs(self.mean_lag_correlation - self.lag_correlation).mean(["base_month", "lag"])

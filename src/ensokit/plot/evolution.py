@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ensokit.core import months
 from ensokit.core.errors import InputError
@@ -188,9 +188,11 @@ def _shares(ax: Axes, shares: xr.DataArray, eofs: TrajectoryEOFs, title: str) ->
     if eofs.carried:
         ax.plot(CALENDAR, lines[:: len(lines) // 200 + 1].T, color=MUTED, lw=0.5, alpha=0.6)
         label = f"Median of {len(lines):,} series"
-    ax.plot(CALENDAR, np.median(lines, 0), "o-", color=OBSERVED, ms=3.5, lw=1, label=label)
+    ax.plot(
+        CALENDAR, np.median(lines, 0), "o-", color=OBSERVED, ms=3.5, lw=1, label=label, zorder=3
+    )
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
     ax.set_xticks(CALENDAR, month_labels(eofs.data), rotation=90 if _narrow(ax) else 0)
     ax.set(title=title, xlabel="Start month", ylabel="Share of variance")
     return ax
@@ -225,4 +227,6 @@ def _cells(
     mesh = ax.pcolormesh(columns, rows, field.values, cmap=colours, vmin=limits[0], vmax=limits[1])
     mesh.set_edgecolor("face")  # or PDF viewers show hairlines between the cells
     mesh.set_linewidth(0.1)
-    ax.figure.colorbar(mesh, ax=ax, label=label, pad=0.02, ticks=MaxNLocator(5))
+    ax.figure.colorbar(
+        mesh, ax=ax, label=label, pad=0.02, ticks=MaxNLocator(5, steps=[1, 2, 5, 10])
+    )
