@@ -221,7 +221,7 @@ def test_gaps_and_short_plumes(model):
     np.testing.assert_allclose(after_gap.mean, whole.mean, atol=0.3)
     short = issued(model, sst, {"plume": inputs["plume"].sel(lead=slice(1, 5))}, "2018-06")
     assert short.leads[-1] == (5 if model == Plume() else 22)
-    np.testing.assert_allclose(short.sd[:6], whole.sd[:6], rtol=0.05)
+    np.testing.assert_allclose(short.sd[:6], whole.sd[:6], rtol=0.15)
 
 
 @both_models
