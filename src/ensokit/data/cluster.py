@@ -49,7 +49,7 @@ def _on_cluster(address: str, progress: Progress) -> Iterator[None]:
     def get(graph: object, keys: object) -> object:
         futures = client.get(graph, keys, sync=False)
         tasks = list(flatten(futures))
-        for done, task in enumerate(as_completed(tasks), 1):
+        for done, task in enumerate(as_completed(tasks, loop=client.loop), 1):
             if task.status != "finished":
                 task.result()
             progress(done, len(tasks))

@@ -23,12 +23,14 @@ from ensokit.indices.regions import check_temperature
 
 MAX_VALUES = 200_000_000
 _POINTS_AT_ONCE = 2048
+# Under ice SST stands still for months, and the EOFs would explain everything for that reason.
+_FREEZING, _LEAST_VARIANCE = -1.5, 0.01**2
 
 Singles = NDArray[np.float32]
 
 
 class TrajectoryMaps(Result):
-    """Each grid point's own EOFs, for one start month. Land and short records are NaN.
+    """Each grid point's own EOFs, for one start month. Land, ice and short records are NaN.
 
     - ``variance_fraction (mode, row, column)``
     - ``eof (mode, lead, row, column)`` in °C; lead 0 is the start month
@@ -94,9 +96,8 @@ def trajectory_maps(
     eof = np.empty((modes, length, *shape), np.float32)
     fraction, n = np.empty((modes, *shape), np.float32), np.empty(shape, np.int32)
     kernel = partial(_tile, time, start_month, length, modes)
-    for place, parts in map_blocks(kernel, grid.variable, whole="time"):
-        for whole, part in zip((eof, fraction, n), parts, strict=True):
-            whole[..., *place[1:]] = part
+    for (_, rows, columns), tile in map_blocks(kernel, grid.variable, whole="time"):
+        eof[..., rows, columns], fraction[..., rows, columns], n[rows, columns] = tile
     if np.isnan(fraction).all():
         raise InputError(
             f"no point has {_fewest(modes)} complete {length}-month segments that vary in "
@@ -133,7 +134,8 @@ def _tile(
         series = np.full((batch.size, np.ptp(time) + 1), np.nan)
         series[:, time - time.min()] = _without_fill(celsius(points[batch]), blank)
         found = decompose(segments(series, time.min(), start_month, length)[0], modes, start_month)
-        enough = found.n >= _fewest(modes)
+        icy = ((found.mean < _FREEZING) | (found.variance < _LEAST_VARIANCE)).any(-1)
+        enough = (found.n >= _fewest(modes)) & ~icy
         shares = found.eigenvalues[:, :modes] / found.variance.sum(-1, keepdims=True)
         eof[batch[enough]], fraction[batch[enough]] = found.eofs[enough], shares[enough]
         n[batch] = found.n

@@ -40,7 +40,8 @@ def map_blocks(
 
 def _worth_dask(blocks: int) -> bool:
     """One block is done before Dask has loaded, unless the user has chosen a scheduler."""
-    chosen = "dask" in sys.modules and sys.modules["dask"].config.get("scheduler", None)
+    loaded = sys.modules.get("dask")
+    chosen = loaded and loaded.config.get("scheduler", None)
     return bool(chosen or (blocks > 1 and find_spec("dask")))
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ensokit.core.arrays import Floats
 from ensokit.core.errors import InputError
 
-Points = NDArray[np.complex128]  # longitude + i latitude, in degrees
+Points = NDArray[np.complexfloating[Any, Any]]  # longitude + i latitude, in degrees
 Window = dict[Hashable, slice]
 
 _AXES = {
@@ -44,10 +44,15 @@ class Box:
         return (self.east - self.west) % 360 or 360
 
     def __str__(self) -> str:
-        south, north = (f"{abs(y):g}{'S' if y < 0 else 'N'}" for y in (self.south, self.north))
-        meridians = (180 - (180 - x) % 360 for x in (self.west, self.east))
-        west, east = (f"{abs(x):g}{'W' if x < 0 else 'E'}" for x in meridians)
-        return f"{south}:{north}" + ("" if self.width == 360 else f",{west}:{east}")
+        band = f"{compass(self.south, 'NS')}:{compass(self.north, 'NS')}"
+        sides = f"{compass(self.west, 'EW')}:{compass(self.east, 'EW')}"
+        return band if self.width == 360 else f"{band},{sides}"
+
+
+def compass(degrees: float, letters: str, sign: str = "") -> str:
+    """Degrees north (``NS``) or east (``EW``) as people write them: 190 east is ``170W``."""
+    degrees = 180 - (180 - degrees) % 360
+    return f"{abs(degrees):g}{sign}{letters[int(degrees < 0)] if degrees % 180 else ''}"
 
 
 REGIONS = {
@@ -206,6 +211,6 @@ def _first_seen(points: Points) -> NDArray[np.bool_]:
     return first
 
 
-def _runs(wanted: NDArray[Any]) -> list[slice]:
+def _runs(wanted: ArrayLike) -> list[slice]:
     edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False))
     return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]

@@ -38,11 +38,11 @@ def field_means(grid: xr.Variable, windows: list[tuple[Window, Floats]]) -> Fiel
         varies = np.zeros(weights.shape, bool)
         for place, (part, bits) in map_blocks(partial(_sums, weights), grid.isel(window)):
             sums[:, *place[:-2]] += part
-            cells = varies[place[-2:]]
-            cells |= np.unpackbits(bits, count=cells.size).reshape(cells.shape).astype(bool)
+            tile = varies[place[-2:]]
+            tile |= np.unpackbits(bits, count=tile.size).reshape(tile.shape).astype(bool)
         sea += weights[varies].sum()
     total, filled, zeros = sums
-    cells = sum(np.count_nonzero(weights) for _, weights in windows)
+    cells = sum(int(np.count_nonzero(weights)) for _, weights in windows)
     with np.errstate(invalid="ignore", divide="ignore"):
         warm = total / filled > WARM
         seen = np.where(warm, filled, np.minimum(filled + zeros, sea))

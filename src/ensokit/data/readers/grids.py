@@ -13,9 +13,10 @@ from ensokit.core.errors import InputError, note, reading
 from ensokit.data.readers.ensembles_axes import CPC_FILE, forecast_axes, is_ensemble
 from ensokit.data.readers.files import FilePath
 from ensokit.data.readers.mosaic import Source, mosaic
-from ensokit.data.readers.netcdf import is_time, month_ordinals, open_netcdf
-from ensokit.data.readers.series_names import label
+from ensokit.data.readers.netcdf import centred, dates, is_time, open_netcdf
+from ensokit.data.readers.series_names import dataset_name
 from ensokit.indices.cells import find_axis, grid_dims, positions, same_cells
+from ensokit.indices.ensembles import AXES
 
 _SST = "sst tos analysed_sst sea_surface_temperature sosstsst tmpsfc fcst ssta sst_anom anom ts"
 _MASKS = "mask lsm lsmask land_mask landmask land_sea_mask landfrac land sftlf sftof"
@@ -28,6 +29,7 @@ class _File(NamedTuple):
     source: Source
     layout: xr.DataArray
     names: dict[str, str]
+    days: float  # that a field stands for; 0 if the file does not say
 
 
 def is_grid(data: xr.Dataset) -> bool:
@@ -111,20 +113,23 @@ def _file(path: Path, data: xr.Dataset, field: xr.DataArray, lead_convention: st
     labels = data.drop_dims(plane).assign({field.name: numbers})
     labels.encoding = data.encoding
     if is_ensemble(labels):
-        layout, kept = forecast_axes(labels, lead_convention)[field.name], ("issue", "lead")
+        layout, days = forecast_axes(labels, lead_convention)[field.name], 0.0
     else:
-        layout, kept = _on_time(labels, labels[field.name]), ("time",)
+        layout, days = _on_time(labels, labels[field.name])
+    if numbers.size == 1 and "daily" in str(field.attrs.get("long_name")).lower():
+        days = days or 1
     layout = _surface(layout).reset_coords(drop=True)
-    single = [d for d, n in layout.sizes.items() if n == 1 and d not in (*kept, "member", "model")]
+    single = [d for d, n in layout.sizes.items() if n == 1 and d not in ("time", *AXES)]
     named = CPC_FILE.fullmatch(path.name)
     names = {
         "model": named["model"] if named else str(data.attrs.get("source_id", "")),
         "member": str(data.attrs.get("variant_label", "")),
     }
-    return _File(source, layout.squeeze(single, drop=True), names)
+    return _File(source, layout.squeeze(single, drop=True), names, days)
 
 
-def _on_time(labels: xr.Dataset, layout: xr.DataArray) -> xr.DataArray:
+def _on_time(labels: xr.Dataset, layout: xr.DataArray) -> tuple[xr.DataArray, float]:
+    """The layout along ``time``, and the days that each field's bounds span."""
     clocks = [
         c for name, c in layout.coords.items() if c.ndim < 2 and (is_time(c) or name == "time")
     ]
@@ -133,12 +138,12 @@ def _on_time(labels: xr.Dataset, layout: xr.DataArray) -> xr.DataArray:
     time = max(clocks, key=lambda clock: (clock.name in layout.dims, clock.name == "time"))
     layout = layout.drop_vars([clock.name for clock in clocks])
     layout = layout.rename({time.dims[0]: "time"}) if time.ndim else layout.expand_dims("time")
-    middle = centred(labels, time)
-    if middle.dtype.kind in "iuf" and not str(middle.attrs.get("units")).lower().startswith(
-        "month"
-    ):
-        return layout.assign_coords(time=np.atleast_1d(dates(middle)))
-    return layout.assign_coords(time=months.stamps(np.atleast_1d(month_ordinals(middle))))
+    middle, days = centred(labels, time), 0.0
+    if middle is not time:
+        bounds = labels[time.attrs["bounds"]].values.ravel()[:2]
+        start, end = dates(xr.DataArray(bounds, name=time.name, attrs=time.attrs))
+        days = float(np.timedelta64(end - start, "s") / np.timedelta64(1, "D"))
+    return layout.assign_coords(time=np.atleast_1d(dates(middle))), days
 
 
 def _surface(layout: xr.DataArray) -> xr.DataArray:
@@ -163,6 +168,11 @@ def _on_one_clock(files: list[_File]) -> list[_File]:
         if len({getattr(values[0], "calendar", None) for values in times}) > 1:
             raise InputError("the files share months but not a calendar; reduce them separately")
         return files
+    if other := [file for file in files if file.days and not 27 <= file.days <= 32]:
+        raise InputError(
+            f"{other[0].source.path}: its fields stand for {other[0].days:g} days, not a month; "
+            "give monthly means, or all the days of each month"
+        )
     return [
         file._replace(layout=file.layout.assign_coords(time=months.stamps(months.ordinals(values))))
         for file, values in zip(files, times, strict=True)
@@ -178,25 +188,3 @@ def _named(files: list[_File]) -> list[xr.DataArray]:
         if telling and all(names) and not any(dim in layout.dims for layout in layouts):
             layouts = [a.expand_dims({dim: [n]}) for a, n in zip(layouts, names, strict=True)]
     return layouts
-
-
-def dataset_name(text: str) -> str | None:
-    return label(xr.DataArray(0), text).attrs.get("dataset")
-
-
-def centred(data: xr.Dataset, time: xr.DataArray) -> xr.DataArray:
-    bounds = time.attrs.get("bounds")
-    if bounds in data.variables and data[bounds].shape == (time.size, 2):
-        low, high = data[bounds].values.T
-        if ((low <= time.values) & (time.values <= high)).all():
-            return time.copy(data=((low + high) / 2).reshape(time.shape))
-    return time
-
-
-def dates(time: xr.DataArray) -> np.ndarray:
-    import cftime
-
-    month_ordinals(time)
-    calendar = str(time.attrs.get("calendar", "standard")).lower()
-    calendar = f"{calendar}_day" if calendar.isdigit() else calendar
-    return np.asarray(cftime.num2date(time.values, time.attrs["units"], calendar))

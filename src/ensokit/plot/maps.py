@@ -1,0 +1,70 @@
+"""Maps of the trajectory EOFs at every grid point."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ensokit.core import months
+from ensokit.core.arrays import Floats
+from ensokit.evolution.maps import TrajectoryMaps
+from ensokit.indices.cells import REGIONS, compass, positions
+from ensokit.plot.style import AMOUNT_MAP, OBSERVED, PHASE, axes, styled
+
+
+@styled
+def trajectory_map(maps: TrajectoryMaps, *, modes: int = 2, ax: Axes | None = None) -> Axes:
+    """The share of each point's variance in its first ``modes`` EOFs. The box is Niño 3.4."""
+    share = maps.explained(modes=modes)
+    lat, lon = (axis.values.astype(float) for axis in positions(share))
+    west = _western_edge(lon)
+    lon = (lon - west) % 360 + west
+    shape = np.clip(np.ptp(lat[np.abs(lat) <= 90]) / (np.nanmax(lon) - west), 0.15, 0.9)
+    ax = axes(ax, height=1.4 + 6.4 * shape)
+    scale = Normalize(min(np.floor(10 * np.nanquantile(share, 0.02)) / 10, 0.9), 1)
+    if lat.ndim == 1:
+        columns = np.unique(lon, return_index=True)[1]
+        values = share.values[:, columns]
+        ax.pcolormesh(lon[columns], lat, values, cmap=AMOUNT_MAP, norm=scale, rasterized=True)
+    else:  # A folded grid has no rows to draw, so its points are gathered in bins.
+        sea = share.notnull().values
+        ax.hexbin(
+            lon[sea],
+            lat[sea],
+            share.values[sea],
+            gridsize=(min(lat.shape[1] // 3 + 1, 120), min(lat.shape[0] // 5 + 1, 50)),
+            cmap=AMOUNT_MAP,
+            norm=scale,
+        )
+        ax.margins(0)
+    box = REGIONS["nino34"]
+    corner = (box.west - west + box.width) % 360 + west - box.width, box.south
+    ax.add_artist(Rectangle(corner, box.width, box.north - box.south, fill=False, color=OBSERVED))
+    ax.set(aspect="equal", facecolor=PHASE["neutral"])
+    ax.xaxis.set_major_formatter(lambda degrees, _: compass(degrees, "EW", "°"))
+    ax.yaxis.set_major_formatter(lambda degrees, _: compass(degrees, "NS", "°"))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 3, 6, 10]))
+    start = months.MONTH_NAMES[maps.data.attrs["start_month"] - 1]
+    which = "EOF1" if modes == 1 else f"the first {modes} EOFs"
+    ax.set_title(f"Variance of {maps.data.sizes['lead']}-month segments from {start} in {which}")
+    ax.figure.colorbar(
+        ScalarMappable(scale, AMOUNT_MAP),
+        ax=ax,
+        location="bottom",
+        shrink=0.6,
+        aspect=35,
+        extend="min",
+        format=PercentFormatter(1, decimals=0),
+        label="Share of variance (grey: land, ice or too few years)",
+    )
+    return ax
+
+
+def _western_edge(lon: Floats) -> float:
+    """Where a regional grid begins; a global one is cut at Greenwich, to keep the Pacific whole."""
+    meridians = np.unique(lon[np.isfinite(lon)] % 360)
+    gaps = np.diff(meridians, prepend=meridians[-1] - 360)
+    return float(meridians[gaps.argmax() if gaps.max() > max(2 * np.median(gaps), 5) else 0])

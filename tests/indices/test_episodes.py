@@ -1,0 +1,59 @@
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ensokit.core.errors import DataNote, InputError
+from ensokit.core.text import with_month_labels
+from ensokit.indices.episodes import classify, episode_signs, episodes
+
+
+def seasons(values, start="1950-01"):
+    return pd.Series(values, pd.period_range(start, periods=len(values), freq="M"), float)
+
+
+def test_all_900_published_labels(shared):
+    table = pd.read_csv(shared / "observed/cpc/oni_v5_published_table.csv")
+    index = seasons(table["oni"].to_numpy())
+    labels = pd.Series("none", index.index)
+    for phase, first, last in episodes(index)[["phase", "first", "last"]].to_numpy():
+        labels[first:last] = phase
+    assert len(table) == 900
+    assert labels.tolist() == table["episode"].tolist()
+
+
+@given(st.lists(st.sampled_from([-0.9, -0.5, -0.4, 0.44, 0.45, 0.5, 2, 2, np.nan]), max_size=40))
+def test_the_rule_equals_a_plain_loop(values):
+    runs = [(k, len(list(r))) for k, r in groupby((v >= 0.45) - (v <= -0.45) for v in values)]
+    assert episode_signs(values).tolist() == [k * (n >= 5) for k, n in runs for _ in range(n)]
+
+
+def test_an_episode_has_its_peak_and_may_be_ongoing():
+    found = episodes(seasons([0, -0.5, -0.7, -1.26, -0.6, -0.5, 0.5, 0.6, 0.7, 0.8, 0.9]))
+    assert with_month_labels(found).to_numpy().tolist() == [
+        ["la_nina", "1950-02", "1950-06", -1.3, "1950-04", 5, False],
+        ["el_nino", "1950-07", "1950-11", 0.9, "1950-11", 5, True],
+    ]
+
+
+def test_four_seasons_or_a_gap_make_no_episode():
+    assert episodes(seasons([1, 1, 1, 1, 0, 1, 1, 1, np.nan, 1, 1, 1])).empty
+
+
+def test_thresholds_and_ties():
+    values = [-0.5, -0.4, 0.4, 0.5, 0.45, np.mean([0.6, 0.7, 0.2]), np.nan]
+    with pytest.warns(DataNote, match="halfway"):
+        found = classify(seasons(values)).values.tolist()
+    assert found == ["la_nina", "neutral", "neutral", "el_nino", "el_nino", "el_nino", ""]
+
+
+def test_full_values_and_monthly_values_are_refused():
+    with pytest.raises(InputError, match="anomalies"):
+        episodes(seasons([27] * 12))
+    monthly = seasons([1] * 12)
+    monthly.attrs["averaging"] = 1
+    with pytest.raises(InputError, match="three-month"):
+        episodes(monthly)

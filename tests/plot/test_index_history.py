@@ -1,0 +1,17 @@
+from ensokit.core.series import select
+from ensokit.data.read import read_series
+from ensokit.indices.episodes import episodes
+from ensokit.plot.index import index_history
+
+
+def test_each_episode_in_view_is_coloured_and_the_strongest_dated(shared):
+    oni = read_series(shared / "observed/cpc/oni_v5_toAMJ2026.ascii.txt")
+    ax = index_history(select(oni, "1997:2003"), episodes(oni))
+    assert [len(fill.get_paths()) for fill in ax.collections] == [2, 1]
+    assert "OND 1997" in [text.get_text() for text in ax.texts]
+    assert ax.get_ylabel() == "ONI (°C)"
+
+
+def test_a_series_of_unknown_units_is_not_labelled_celsius(shared):
+    ax = index_history(read_series(shared / "observed/psl/meiv2.data"))
+    assert (ax.get_ylabel(), len(ax.collections)) == ("MEI", 0)
