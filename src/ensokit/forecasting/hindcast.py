@@ -139,7 +139,7 @@ def tabulate(
             rng = np.random.default_rng([base, issue % 2**32])
             paths[row, columns] = prediction.sample(members, rng).T[kept]
         if prediction.members is not None:
-            counted[row] = columns, ENSO.from_members(prediction.members.T[kept])
+            counted[row] = columns, prediction.probabilities(ENSO)[kept]
     probability = ENSO.from_gaussian(mean, sd)
     for row, (columns, shares) in counted.items():
         probability[row, columns] = shares
@@ -154,10 +154,11 @@ def tabulate(
     )
     if members:
         data["members"] = (*dims, "member"), paths
-    return as_forecast(data, **_description(record, next(iter(predictions.values())).averaging))
+    return as_forecast(data, **description(record, next(iter(predictions.values())).averaging))
 
 
-def _description(record: Record, averaging: int) -> dict[str, str | int]:
+def description(record: Record, averaging: int) -> dict[str, str | int]:
+    """What a forecast from this record says of itself."""
     attrs = record.attrs[0]
     index = attrs.get("index", "unknown")
     return {

@@ -1,11 +1,12 @@
 """The built-in models by name, and the stored data that each asks for."""
 
+from ensokit.core import months
 from ensokit.core.errors import InputError
 from ensokit.forecasting.baselines import Climatology, PeriodicAR, Persistence
 from ensokit.forecasting.consolidated import Consolidated
 from ensokit.forecasting.multivariate import Multivariate
 from ensokit.forecasting.plume import Plume
-from ensokit.forecasting.protocol import Model
+from ensokit.forecasting.protocol import Model, Past
 
 MODELS: dict[str, Model] = {
     "climatology": Climatology(),
@@ -34,3 +35,9 @@ def needs(model: Model) -> tuple[str, ...]:
 def uses(model: Model) -> tuple[str, ...]:
     """Every input that a model reads."""
     return *needs(model), *getattr(model, "uses", ())
+
+
+def has_inputs(model: Model, past: Past) -> bool:
+    """Whether each forecast that the model needs was issued in the month of ``past``."""
+    issued = [past.inputs[name]["issue"].values for name in needs(model) if name in past.inputs]
+    return all(past.issue in months.ordinals(dates) for dates in issued)

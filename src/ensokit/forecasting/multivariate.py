@@ -34,20 +34,15 @@ class Multivariate:
             return _train(past, np.array(delays))
 
         def forecast(now: Past) -> Prediction | None:
-            late = delays(now)
+            late = now.late
+            late[late > LONGEST_DELAY] = -1  # too late to use
             return trained(tuple(late.tolist()))(now) if late[0] == 0 else None
 
         return forecast
 
 
-def delays(past: Past) -> Ints:
-    """By how many months each series is late; -1 if it is too late to use."""
-    present = ~np.isnan(past.values[: -LONGEST_DELAY - 2 : -1])
-    return np.where(present.any(0), present.argmax(0), -1)
-
-
 def delayed(values: Floats, late: Ints) -> Floats:
-    """The columns of ``values (time, series)``, each moved ``late`` months later."""
+    """The columns of ``values (time, series)``, each moved ``late`` months on, or NaN for -1."""
     rows = np.arange(len(values))[:, None] - np.maximum(late, 0)
     return np.where((rows >= 0) & (late >= 0), values[rows, np.arange(late.size)], np.nan)
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
+from ensokit.core.categories import Categories
 from ensokit.core.errors import InputError
 
 HORIZON = 24  # months that the built-in models forecast
@@ -36,6 +37,12 @@ class Past:
     def time(self) -> Ints:
         """The ordinal of each row of ``values``."""
         return np.arange(self.issue - len(self.values), self.issue)
+
+    @property
+    def late(self) -> Ints:
+        """By how many months each series stops short of the month before the issue."""
+        present = ~np.isnan(self.values[::-1])
+        return np.where(present.any(0), present.argmax(0), len(present))
 
     @property
     def series(self) -> xr.DataArray:
@@ -135,6 +142,12 @@ class Prediction:
         root = (axes * np.sqrt(variance.clip(0))) @ axes.T
         paths: Floats = self.mean + rng.standard_normal((size, self.mean.size)) @ root
         return paths
+
+    def probabilities(self, categories: Categories) -> Floats:
+        """The chance ``(lead, category)`` of each category."""
+        if self.members is not None:
+            return categories.from_members(self.members.T)
+        return categories.from_gaussian(self.mean, self.sd)
 
     def seasonal(self, past: Past) -> "Prediction":
         """Three-month means. Those at leads -1 and 0 join observed months to forecast ones."""

@@ -1,0 +1,70 @@
+"""What whole trajectories say and seasonal tables cannot: episodes, their timing and their peak."""
+
+import numpy as np
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.arrays import Floats, Ints
+from ensokit.core.categories import ENSO, STRENGTH
+from ensokit.indices.episodes import SEASONS_IN_EPISODE, episode_signs
+
+PHASES = {"la_nina": -1, "el_nino": 1}
+LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+WINDOW = 12  # seasons in which an episode is counted
+
+
+def events(paths: Floats, time: Ints, issue: int) -> xr.Dataset:
+    """Events in trajectories ``(member, season)`` that join observed seasons to forecast ones.
+
+    ``time`` holds the seasons' ordinals. A trajectory's episode of each phase is its first that
+    includes a season at leads 0 to 11; it may be under way already. The window is shorter if the
+    trajectories end too soon to tell whether a run reaches five seasons.
+
+    - ``episode (phase)``: the chance of one
+    - ``begun``, ``ended (phase, season)``: that its first season is that one or earlier, and that
+      its last is earlier
+    - ``peak_class (phase, strength)``: that it peaks in each class
+    - ``peak (phase, level)``: quantiles of its peak, if there is one
+    - ``second_year_la_nina (winter)``: that a DJF and the one before are both La Niña
+    """
+    lead = time - issue
+    told = (lead >= 0) & (lead <= lead[-1] - SEASONS_IN_EPISODE + 1)
+    window = told & (lead < WINDOW)
+    signs, position = episode_signs(paths), np.arange(time.size)
+    rows = []
+    for sign in PHASES.values():
+        inside = signs == sign
+        occurs = (inside & window).any(1)
+        anchor = (inside & window)[occurs].argmax(1)[:, None]
+        outside = ~inside[occurs]
+        first = np.where(outside & (position < anchor), position, -1).max(1, keepdims=True) + 1
+        after = np.where(outside & (position > anchor), position, time.size).min(1, keepdims=True)
+        during = (position >= first) & (position < after)
+        peak = sign * np.where(during, sign * paths[occurs], 0).max(1)
+        classes = np.bincount(STRENGTH.classify(peak), minlength=len(STRENGTH.names))
+        counts = occurs.sum(), (first <= position).sum(0), (after <= position).sum(0), classes
+        quantiles = np.quantile(peak, LEVELS) if peak.size >= 20 else np.full(len(LEVELS), np.nan)
+        rows.append((*(count / len(paths) for count in counts), quantiles))
+    episode, begun, ended, classes, quantiles = map(np.array, zip(*rows, strict=True))
+
+    winters = np.flatnonzero((time % 12 == 0) & (lead >= -1) & (position >= 12))
+    cold = ENSO.classify(paths[:, [winters - 12, winters]]) == 0
+    twice = np.where(np.isnan(paths[0, winters - 12]), np.nan, cold.all(1).mean(0))
+    return xr.Dataset(
+        {
+            "episode": ("phase", episode),
+            "begun": (("phase", "season"), begun[:, told]),
+            "ended": (("phase", "season"), ended[:, told]),
+            "peak_class": (("phase", "strength"), classes),
+            "peak": (("phase", "level"), quantiles),
+            "second_year_la_nina": ("winter", twice),
+        },
+        {
+            "phase": list(PHASES),
+            "season": months.stamps(time[told]),
+            "strength": list(STRENGTH.names),
+            "level": list(LEVELS),
+            "winter": months.stamps(time[winters]),
+        },
+        {"window": int(window.sum())},
+    )

@@ -1,0 +1,194 @@
+"""An outlook in plain sentences."""
+
+import numpy as np
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.arrays import Ints
+from ensokit.core.categories import ENSO, STRENGTH, category_label, round_decimal
+from ensokit.core.series import INDEX_NAMES, units_label
+from ensokit.forecasting.events import PHASES, WINDOW
+from ensokit.indices.episodes import episode_signs
+
+WORTH_TELLING = 0.25  # the chance above which an episode's timing and peak are described
+
+
+def findings(data: xr.Dataset) -> dict[str, str]:
+    """The sentences for an outlook's ``data``, by subject."""
+    parts = (_status, _state, _outlook, _events, _change, _analogues, _trust, _method)
+    return {part.__name__[1:]: text for part in parts if (text := part(data))}
+
+
+def index_label(data: xr.Dataset) -> str:
+    """What is forecast. Only ERSST gives ONI, so any other data set is named instead."""
+    index, dataset = data.attrs["target_index"], data.attrs.get("dataset", "ERSST")
+    if index == "oni" and not dataset.startswith("ERSST"):
+        return f"{dataset} Niño 3.4"
+    return "the index" if index == "unknown" else INDEX_NAMES.get(index, str(index))
+
+
+def percent(chance: float) -> str:
+    """A probability that is never rounded to certainty."""
+    return "over 99%" if chance >= 0.995 else "under 1%" if chance < 0.005 else f"{chance:.0%}"
+
+
+def _issue(data: xr.Dataset) -> int:
+    return months.ordinal(data.attrs["issue"])
+
+
+def _targets(data: xr.Dataset) -> Ints:
+    return _issue(data) + data["lead"].values.astype(np.int64)
+
+
+def _value(value: float, data: xr.Dataset) -> str:
+    return f"{round_decimal(value):+.1f} {units_label(data)}".rstrip()
+
+
+def _phase(code: int | np.intp) -> str:
+    return "neutral" if code == 1 else category_label(ENSO.names[code])
+
+
+def _months(count: int) -> str:
+    return f"{count} month{'s' * (count != 1)}"
+
+
+def _status(data: xr.Dataset) -> str:
+    issue, late = _issue(data), data.attrs["late"]
+    age, month = months.today() - issue, months.month_label(issue)
+    if age <= 1:
+        text = f"Outlook for {month}."
+    elif data.attrs["newest"]:
+        text = (
+            f"Not current: this outlook is for {month}, {_months(age)} ago, "
+            "the newest that the data allow. `ensokit data update` brings newer data."
+        )
+    else:
+        text = f"A past outlook: what ensokit would have said in {month}, from earlier data only."
+    if late:
+        text += f" Its observations stop {_months(late)} short, in {months.month_label(issue - 1 - late)}."
+    return text
+
+
+def _state(data: xr.Dataset) -> str:
+    history = data["history"].values
+    last = np.flatnonzero(~np.isnan(history))[-1]
+    time, value = months.ordinals(data["time"].values), history[last]
+    strength = category_label(f"that_is_in_the_{STRENGTH.names[STRENGTH.classify(value)]}_range")
+    text = (
+        f"In {months.season_label(time[last])}, the last season observed, {index_label(data)} was "
+        f"{_value(value, data)}. {strength}"
+    )
+    signs = episode_signs(history[: last + 1])
+    if signs[-1]:
+        first = np.flatnonzero(signs != signs[-1]).max(initial=-1) + 1
+        text += f", in an episode that began in {months.season_label(time[first])}"
+    return f"{text}."
+
+
+def _outlook(data: xr.Dataset) -> str:
+    chance, targets = data["probability"].values[:WINDOW], _targets(data)
+    favoured = chance.argmax(1)
+    spells = []
+    for run in np.split(np.arange(len(chance)), np.flatnonzero(np.diff(favoured)) + 1):
+        first, last = (months.season_label(targets[k]) for k in run[[0, -1]])
+        odds = dict.fromkeys(percent(chance[k, favoured[k]]) for k in run[[0, -1]])
+        when = f"in {first}" if first == last else f"from {first} to {last}"
+        spells.append(f"{_phase(favoured[run[0]])} {when} ({', then '.join(odds)})")
+    text = f"The likeliest phase is {'; then '.join(spells)}."
+    for winter in np.flatnonzero(targets % 12 == 0)[:1]:
+        low, _, median, _, high = data["quantile"].values[winter]
+        text += (
+            f" For {months.season_label(targets[winter])} the forecast is {_value(median, data)}, "
+            f"with a 90% range of {round_decimal(low):+.1f} to {_value(high, data)}."
+        )
+    return text
+
+
+def _events(data: xr.Dataset) -> str:
+    seasons = months.ordinals(data["season"].values)
+    chances = [percent(chance) for chance in data["episode"].values]
+    sentences = [
+        "The chance that a five-season episode covers part of "
+        f"{months.season_label(seasons[0])} to {months.season_label(seasons[data.attrs['window'] - 1])} "
+        f"is {chances[1]} for El Niño and {chances[0]} for La Niña."
+    ]
+    for phase in sorted(PHASES, key=lambda name: -data["episode"].sel(phase=name).item()):
+        one = data.sel(phase=phase)
+        if (chance := one["episode"].item()) < WORTH_TELLING:
+            continue
+        begun, ended = (one[name].values >= chance / 2 for name in ("begun", "ended"))
+        start = "is under way by" if begun[0] else "begins around"
+        end = (
+            f"is over by {months.season_label(seasons[ended.argmax()])}"
+            if ended.any()
+            else f"lasts beyond {months.season_label(seasons[-1])}"
+        )
+        low, _, median, _, high = one["peak"].values
+        sentences.append(
+            f"In the middle case, such {'an' if phase == 'el_nino' else 'a'} {category_label(phase)} "
+            f"{start} {months.season_label(seasons[begun.argmax()])}, peaks at {_value(median, data)} "
+            f"(90%: {round_decimal(low):+.1f} to {round_decimal(high):+.1f}) and {end}."
+        )
+    for winter, chance in zip(
+        data["winter"].values, data["second_year_la_nina"].values, strict=True
+    ):
+        if chance >= 0.05:
+            season = months.season_label(months.ordinal(winter))
+            sentences.append(
+                f"The chance of a second La Niña winter running in {season} is {percent(chance)}."
+            )
+    return " ".join(sentences)
+
+
+def _change(data: xr.Dataset) -> str:
+    if "previous_mean" not in data:
+        return ""
+    now, before = (data[name].values[:WINDOW] for name in ("probability", "previous_probability"))
+    moved = np.nan_to_num(np.abs(now - before))[:, [0, 2]]
+    lead, side = np.unravel_index(moved.argmax(), moved.shape)
+    shift = np.nanmean((data["mean"] - data["previous_mean"]).values[:WINDOW])
+    size = f"{abs(shift):.1f} {units_label(data)}".rstrip()
+    text = (
+        "about the same" if abs(shift) < 0.05 else f"{size} {'warmer' if shift > 0 else 'cooler'}"
+    )
+    other = data.attrs["previous_model"]
+    by = f" (by the {other} model)" if other != data.attrs["model"] else ""
+    return (
+        f"Against last month's outlook{by}, the coming year is {text}. The largest move is in the "
+        f"chance of {_phase(2 * side)} in {months.season_label(_targets(data)[lead])}, from "
+        f"{percent(before[lead, 2 * side])} to {percent(now[lead, 2 * side])}."
+    )
+
+
+def _analogues(data: xr.Dataset) -> str:
+    years = months.year(months.ordinals(data["analogue_issue"].values))
+    listed = ", ".join(map(str, years))
+    return f"The years most like this one so far, nearest first: {listed}." if listed else ""
+
+
+def _trust(data: xr.Dataset) -> str:
+    month = months.MONTH_NAMES[_issue(data) % 12]
+    if "rpss" not in data:
+        return f"There are too few earlier {month} forecasts for a track record."
+    clear = int(np.cumprod(data["rpss_low"].values > 0).sum())
+    leads, targets = data["lead"].values, _targets(data)
+    reach = (
+        f"clearly beat climatology out to lead {leads[clear - 1]}, here "
+        f"{months.season_label(targets[clear - 1])}"
+        if clear
+        else f"did not clearly beat climatology at lead {leads[0]}"
+    )
+    scores = ", ".join(
+        f"{data['rpss'].sel(lead=lead).item():z.2f} at lead {lead}"
+        for lead in (2, 5, 8, 11)
+        if lead in leads
+    )
+    return (
+        f"Issued each {month} of {data.attrs['track_record']} from past data only, this model "
+        f"{reach} (RPSS {scores}). Its 90% ranges held {data['coverage'].item():.0%} of outcomes."
+    )
+
+
+def _method(data: xr.Dataset) -> str:
+    others = f" Also at hand: {data.attrs['other_data']}." if data.attrs["other_data"] else ""
+    return f"Model: {data.attrs['model']}. Observations: {data.attrs['observations']}.{others}"
