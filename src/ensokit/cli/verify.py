@@ -64,6 +64,14 @@ def verify(
             rich_help_panel=_SCORED,
         ),
     ] = False,
+    remove_drift: Annotated[
+        bool,
+        Option(
+            "--remove-drift",
+            help="Take each ensemble's mean error from it, by start month and lead.",
+            rich_help_panel=_SCORED,
+        ),
+    ] = False,
     variable: options.Variable = None,
     obs_variable: options.ObsVariable = None,
     index: Annotated[
@@ -97,6 +105,8 @@ def verify(
     intervals = Intervals(interval.value, resamples=resamples, seed=seed)
     given = verify_inputs.forecasts(forecasts, variable, index, averaging, lead_convention)
     observed = verify_inputs.observations(obs, obs_variable, obs_averaging, given, issues)
+    if remove_drift:
+        given, observed = verify_inputs.without_drift(given, observed, issues)
     leads = verify_inputs.leads_with_older(leads, given, older or [])
     other_index = verify_inputs.other_index(any_index, obs)
     cases = match(

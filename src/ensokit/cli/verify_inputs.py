@@ -2,39 +2,31 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
+from ensokit.cli.options import by_name
 from ensokit.core.categories import ENSO, STRENGTH, Categories
 from ensokit.core.errors import InputError, note, reading
 from ensokit.core.leads import lead_groups, lead_list
 from ensokit.core.series import SEASONAL_INDEX, select
 from ensokit.data import inputs
+from ensokit.indices.ensembles_anomalies import ensemble_anomalies, observed_anomalies
 from ensokit.verification.comparable import MONTHLY_INDEX, Forecasts, OtherIndex
 from ensokit.verification.plume import MEMBER_TYPES, plume_mean
 
 
 def forecasts(
-    specs: Sequence[str],
+    specs: list[str],
     variable: str | None,
     index: str | None,
     averaging: int | None,
     lead_convention: str | None,
 ) -> Forecasts:
     """The forecasts by name. An input without ``NAME=`` is named after its file."""
-    named: dict[str, list[str]] = {}
-    stems = [Path(spec).stem for spec in specs]
-    for spec, stem in zip(specs, stems, strict=True):
-        name, equals, source = spec.partition("=")
-        if not equals or Path(spec).exists():
-            name, source = stem if stems.count(stem) == 1 else spec, spec
-        if not (name and source):
-            raise InputError(f"{spec}: write a forecast as FILE or as NAME=FILE")
-        named.setdefault(name, []).append(source)
     found = {}
-    for name, sources in named.items():
+    for name, sources in by_name(specs).items():
         data = inputs.forecast(
             *sources, variable=variable, index=index, lead_convention=lead_convention
         )
@@ -80,6 +72,21 @@ def _in_file(spec: str, target: str) -> xr.DataArray:
             with suppress(InputError):
                 return inputs.series(spec, name)
     return main
+
+
+def without_drift(
+    given: Forecasts, observed: xr.DataArray, issues: str | None
+) -> tuple[Forecasts, xr.DataArray]:
+    """Ensembles as anomalies on the observations' base, which are standardised if they are."""
+    found = dict(given)
+    for name, forecast in given.items():
+        if set(forecast.data_vars) <= {"members", "mean"} and not _is_plume(forecast):
+            with reading(name):
+                forecast = select(forecast, issues, "issue")
+                observed = observed_anomalies(forecast, observed)
+                found[name] = ensemble_anomalies(forecast, observed=observed)
+            note(f"{name} has lost its mean error over these same years, which flatters it.")
+    return found, observed
 
 
 def other_index(any_index: bool, obs: str | None) -> OtherIndex:

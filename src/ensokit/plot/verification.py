@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from ensokit.core import months
 from ensokit.core.categories import category_label
 from ensokit.core.errors import InputError
+from ensokit.core.series import units_label
 from ensokit.plot.style import MUTED, OBSERVED, SERIES, axes, forecast_colours, new_figure, styled
 from ensokit.verification.averages import SCORES
 from ensokit.verification.cases import Cases
@@ -31,7 +33,7 @@ def _lines(table: pd.DataFrame, along: str) -> Iterator[tuple[str, pd.DataFrame,
 
 
 def _score_label(table: pd.DataFrame, score: str) -> str:
-    units = {"degC": "°C", "1": "standard deviations"}.get(table.attrs.get("units", ""))
+    units = units_label(xr.Dataset(attrs=table.attrs))
     label = SCORES[score].label
     return label[0].upper() + label[1:] + (f" ({units})" * bool(units and score in _IN_DATA_UNITS))
 
@@ -39,7 +41,10 @@ def _score_label(table: pd.DataFrame, score: str) -> str:
 def _finish(ax: Axes, title: str, table: pd.DataFrame | Cases) -> Axes:
     attrs = table.data.attrs if isinstance(table, Cases) else table.attrs
     ax.set_title("\n".join(filter(None, [title, attrs.get("caveat")])))
-    if ax.get_legend_handles_labels()[0] and not ax.get_legend():
+    entries = len(ax.get_legend_handles_labels()[0])
+    if entries > 3 and not ax.get_legend():
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    elif entries and not ax.get_legend():
         ax.legend()
     return ax
 
@@ -96,10 +101,11 @@ def probability_history(
     scored = issue[data["scored"].values.reshape(-1, issue.size).any(0)]
     if not scored.size:
         raise InputError(f"no case is matched at lead {lead}")
-    every = np.arange(scored[0], scored[-1] + 1)
+    step = max(np.gcd.reduce(np.diff(scored)), 1)  # 12 for forecasts issued once a year
+    every = np.arange(scored[0], scored[-1] + 1, step)
     year = 1970 + (every + lead + 0.5) / 12
     occurred = data["outcome"].values == data.get_index("category").get_loc(category)
-    spans = [(start - 1 / 24, 1 / 12) for start in year[np.isin(every, issue[occurred])]]
+    spans = [(start - step / 24, step / 12) for start in year[np.isin(every, issue[occurred])]]
     ax.broken_barh(spans, (0, 1), color="#e0e0e0", lw=0, antialiased=False, label="occurred")
     chance = data["probability"].sel(category=category).reindex(issue=months.stamps(every))
     table = chance.reset_coords(drop=True).to_dataframe().reset_index()
@@ -111,7 +117,7 @@ def probability_history(
     ax.ticklabel_format(axis="x", useOffset=False)
     what = "season" if data.attrs.get("averaging") == 3 else "month"
     ax.set(xlabel=f"Target {what}", ylabel="Probability", ylim=(0, 1.02), xmargin=0.01)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.24), ncols=5, borderaxespad=0)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.24), ncols=3, borderaxespad=0)
     return _finish(ax, f"{category_label(category)} at lead {lead}", cases)
 
 
@@ -150,7 +156,7 @@ def reliability(table: pd.DataFrame, *, category: str = "el_nino", ax: Axes | No
             area = 8 + 90 * rows["n"] / chosen["n"].max()
             ax.scatter(x, y, area, color=colour, marker=marker, zorder=3, clip_on=False)
     ax.set(xlabel="Forecast probability", ylabel="Observed frequency", aspect="equal")
-    ax.set(xlim=(0, 1), ylim=(0, 1))
+    ax.set(xlim=(0, 1), ylim=(0, 1), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     if ax.get_legend_handles_labels()[0]:
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.24), ncols=2, borderaxespad=0)
     other = f", scored on {table.attrs['scored_against']}" if table.attrs.get("caveat") else ""
@@ -167,8 +173,6 @@ def rank_histogram(ranks: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.axhline(1 / bins, color=OBSERVED, lw=0.8, ls="--")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Rank of the observation, coldest first", ylabel="Frequency", ylim=(0, None))
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(loc="upper center", ncols=3)
     return _finish(ax, "Rank histogram", ranks)
 
 

@@ -29,9 +29,10 @@ class Score(NamedTuple):
 
 
 def _correlation(n: Floats, f: Floats, o: Floats, ff: Floats, oo: Floats, fo: Floats) -> Floats:
-    scatter = (n * ff - f * f) * (n * oo - o * o)
-    varies = scatter > 1e-13 * (n * n) * ff * oo  # else the scatter is rounding error
-    correlation: Floats = (n * fo - f * o) / np.sqrt(np.where(varies, scatter, np.nan))
+    ff, oo = n * ff, n * oo
+    scatter = np.asarray((ff - f * f) * (oo - o * o))
+    scatter[scatter <= 1e-13 * ff * oo] = np.nan  # a constant's scatter is rounding error
+    correlation: Floats = (n * fo - f * o) / np.sqrt(scatter)
     return correlation
 
 
@@ -49,8 +50,7 @@ SCORES = {
     "rmse": Score("RMSE", "mean", ("error²",), _root_mean),
     "bias": Score("bias", "mean", ("error",), bounds=(-np.inf, np.inf)),
     "correlation": Score(
-        "correlation", "mean", ("mean", "observed", "mean²", "observed²", "product"),
-        _correlation, (-1, 1),
+        "correlation", "mean", ("f", "o", "f²", "o²", "fo"), _correlation, (-1, 1)
     ),
     "crps": Score("CRPS", "crps", ("crps",)),
     "crps_fair": Score("fair CRPS", "crps_fair", ("crps_fair",)),
@@ -69,8 +69,13 @@ def _term(data: xr.Dataset, name: str) -> Floats:
     if name == "expected":  # the error of a mean of m reliable members (Fortin et al. 2014)
         size = np.nan_to_num(_term(data, "size"), nan=np.inf) if "size" in data else np.inf
         return _term(data, "sd²") * (1 + 1 / size)
-    mean, observed = _term(data, "mean"), _term(data, "observed")
-    return mean - observed if name == "error" else mean * observed
+    if name == "fo":
+        return _term(data, "f") * _term(data, "o")
+    observed = _term(data, "observed")
+    if name == "error":
+        return _term(data, "mean") - observed
+    # Centred, so that sums of squares of full temperatures keep their digits.
+    return (_term(data, "mean") if name == "f" else observed) - float(np.nanmean(observed))
 
 
 def _summed(groups: Groups) -> Callable[[str], list[Floats]]:

@@ -10,6 +10,7 @@ from ensokit.core import months
 from ensokit.core.errors import InputError, note
 from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX, units_label
 from ensokit.indices.anomalies import as_anomalies, centred_anomalies, is_absolute, seasonal_mean
+from ensokit.indices.ensembles_anomalies import is_standardised
 
 Forecasts = Mapping[str, xr.Dataset]
 OtherIndex = Literal["refuse", "if_none", "allow"]
@@ -37,7 +38,7 @@ def same_quantity(forecasts: Forecasts, observed: xr.DataArray) -> tuple[Forecas
     if full and (len(full) < len(forecasts) or not is_absolute(observed)):
         raise InputError(
             f"{full[0]} holds full values and the other data are anomalies; remove its "
-            "climatology first (ek.ensemble_anomalies, or ensokit correct)"
+            "climatology first (ek.ensemble_anomalies, or --remove-drift)"
         )
     if averaging == 3:
         forecasts = {n: _seasonal(n, f) if stated[n] == 1 else f for n, f in forecasts.items()}
@@ -96,22 +97,20 @@ def _seasonal(name: str, forecast: xr.Dataset) -> xr.Dataset:
     return ((first + second + third) / 3).assign_attrs(forecast.attrs, averaging=3)
 
 
-def standardised(data: xr.Dataset | xr.DataArray) -> bool:
-    """Whether values are in standard deviations."""
-    return data.attrs.get("quantity") == "standardised" or data.attrs.get("units") == "1"
-
-
 def _check_units(forecasts: Forecasts, observed: xr.DataArray) -> None:
     def units(data: xr.Dataset | xr.DataArray) -> str:
-        return "standard deviations" if standardised(data) else units_label(data)
+        return "standard deviations" if is_standardised(data) else units_label(data)
 
     theirs = units(observed)
     for name, forecast in forecasts.items():
-        ours = units(forecast)
-        if ours != theirs and ((ours and theirs) or standardised(forecast)):
+        ours = units(forecast) or "°C" * ("probability" in forecast)  # the categories' units
+        if ours != theirs and ((ours and theirs) or is_standardised(forecast)):
+            remedy = "convert one to the other's units, and set its units attribute"
+            if is_standardised(forecast):
+                remedy = "standardise them too, with ek.hindcast_cases or --remove-drift"
             raise InputError(
-                f"{name} is in {ours} and the observations are in {theirs or 'unstated units'}; "
-                "convert one to the other's units, and set its units attribute"
+                f"{name} is in {ours} and the observations are in "
+                f"{theirs or 'unstated units'}; {remedy}"
             )
 
 

@@ -124,7 +124,8 @@ def group(
     if split is not None:
         keys = {"period": _periods(issue, months.ordinal(split)), **keys}
     for name in [by] if isinstance(by, str) else by:
-        keys[name] = _key(name, issue, lead)
+        if name not in data["scored"].dims[:-2]:  # models always have rows of their own
+            keys[name] = _key(name, issue, lead)
     sizes = [len(labels) for _, labels in keys.values()]
     joint = np.ravel_multi_index([code for code, _ in keys.values()], sizes) if keys else issue * 0
     order = np.lexsort((issue, joint))

@@ -125,46 +125,39 @@ def _unbounded(low: float, high: float) -> tuple[Statistic, Statistic]:
 def _percentile(statistic: Statistic, terms: Sequence[Floats], intervals: Intervals) -> Floats:
     n_years, resamples = len(terms[0]), intervals.resamples
     present = terms[0].reshape(n_years, -1) > 0
-    years = present.sum(0)
+    years = np.maximum(present.sum(0), 1)
+    uniform = np.random.default_rng(intervals.seed).random((n_years, resamples))
     # With each cell's own years first, cells with equally many share one set of draws.
     order = np.argsort(~present, axis=0, kind="stable")[..., None]
-    packed = [np.take_along_axis(t.reshape(*present.shape, -1), order, 0) for t in terms]
-    uniform = np.random.default_rng(intervals.seed).random((n_years, resamples))
-    sizes = np.unique(years[years > 0])
-    weights = [_times_drawn(uniform[:size]) for size in sizes]
-    parts = [[term[:size, years == size] for size in sizes] for term in packed]
+    # Single precision halves the work, and its error is far below that of a few thousand draws.
+    weights = {size: _times_drawn(uniform[:size]).astype(np.float32) for size in np.unique(years)}
 
-    def totals(term: Floats, pieces: list[Floats], batch: slice) -> Floats:
-        drawn = [np.tensordot(w[batch], piece, 1) for w, piece in zip(weights, pieces, strict=True)]
-        if len(drawn) == 1 and years.all():
-            return drawn[0].reshape(-1, *term.shape[1:])
-        whole = np.zeros((len(range(resamples)[batch]), years.size, term[0].size // years.size))
-        for size, piece in zip(sizes, drawn, strict=True):
-            whole[:, years == size] = piece
-        return whole.reshape(-1, *term.shape[1:])
+    def resampler(term: Floats) -> Callable[[slice], Floats]:
+        packed = np.take_along_axis(term.reshape(*present.shape, -1), order, 0).astype(np.float32)
+        parts = [packed[:size, years == size].reshape(size, -1) for size in weights]
+        places = np.arange(packed[0].size).reshape(packed[0].shape)
+        back = np.argsort(np.concatenate([places[years == size].ravel() for size in weights]))
 
-    step = max(1, 2**17 // sum(term[0].size for term in terms))  # a batch stays in the cache
-    draws = [
-        statistic(*(totals(t, p, slice(k, k + step)) for t, p in zip(terms, parts, strict=True)))
-        for k in range(0, resamples, step)
-    ]
-    return _central(np.concatenate(draws), intervals.level)
+        def totals(batch: slice) -> Floats:
+            drawn = [w[batch] @ part for w, part in zip(weights.values(), parts, strict=True)]
+            whole = np.concatenate(drawn, 1).take(back, 1) if len(drawn) > 1 else drawn[0]
+            return whole.reshape(-1, *term.shape[1:])
+
+        return totals
+
+    resamplers = list(map(resampler, terms))
+    step = max(1, 2**16 // max(term[0].size for term in terms))  # a batch stays in the cache
+    batches = (slice(first, first + step) for first in range(0, resamples, step))
+    draws = [np.moveaxis(statistic(*(r(batch) for r in resamplers)), 0, -1) for batch in batches]
+    ordered = np.concatenate(draws, -1, out=np.empty((*draws[0].shape[:-1], resamples), np.float32))
+    ordered.sort()
+    last = np.maximum(resamples - np.isnan(ordered).sum(-1, keepdims=True) - 1, 0)
+    position = np.rint(last * (1 + np.array([-1, 1]) * intervals.level) / 2).astype(np.int64)
+    return np.moveaxis(np.take_along_axis(ordered, position, -1), -1, 0).astype(np.float64)
 
 
-def _times_drawn(uniform: Floats) -> Floats:
+def _times_drawn(uniform: Floats) -> Ints:
     """How often each resample ``(resample, year)`` draws each year."""
     years, resamples = uniform.shape
     slots = (uniform * years).astype(np.int64) + years * np.arange(resamples)
-    return (
-        np.bincount(slots.ravel(), minlength=uniform.size).reshape(resamples, years).astype(float)
-    )
-
-
-def _central(draws: Floats, level: float) -> Floats:
-    """The ends ``(2, ...)`` of the central share of the draws that are not NaN."""
-    ordered = np.moveaxis(draws, 0, -1).copy()
-    ordered.sort()
-    last = np.maximum((~np.isnan(ordered)).sum(-1, keepdims=True) - 1, 0)
-    position = np.rint(last * np.array([1 - level, 1 + level]) / 2).astype(np.int64)
-    ends: Floats = np.take_along_axis(ordered, position, -1)
-    return np.moveaxis(ends, -1, 0)
+    return np.bincount(slots.ravel(), minlength=uniform.size).reshape(resamples, years)

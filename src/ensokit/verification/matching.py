@@ -16,6 +16,7 @@ from ensokit.core.forecasts import VARIABLES, as_forecast
 from ensokit.core.leads import lead_list
 from ensokit.core.series import INDEX_NAMES, SeriesLike, as_series, describe, select, trim
 from ensokit.indices.anomalies import is_absolute
+from ensokit.indices.ensembles_anomalies import is_standardised
 from ensokit.verification import comparable
 from ensokit.verification.cases import Cases
 from ensokit.verification.groups import in_use
@@ -64,7 +65,7 @@ def match(
     if scheme == "quartile" and categories is not None:
         categories = QUARTILES
     elif categories == ENSO and not any("probability" in f for f in named.values()):
-        unfit = comparable.standardised(series) or series.attrs.get("index") in _NOT_SST
+        unfit = is_standardised(series) or series.attrs.get("index") in _NOT_SST
         categories = None if unfit or is_absolute(series) else ENSO
 
     if leads is not None:

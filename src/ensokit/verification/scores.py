@@ -21,7 +21,7 @@ def normalised(probability: Floats) -> Floats:
     total = probability @ np.ones((probability.shape[-1], 1))
     near = np.minimum(np.abs(total - 1), np.abs(total / 100 - 1)) <= SUM_TOLERANCE + 1e-9
     valid = near & ~(probability < 0).any(-1, keepdims=True)
-    scaled: Floats = probability / np.where(valid, total, np.nan)
+    scaled: Floats = probability / np.where(valid, np.round(total, 14), np.nan)
     return scaled
 
 

@@ -1,0 +1,142 @@
+"""The plume study from the command line, against values reproduced independently."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ensokit as ek
+
+STUDY = "--issues", "2013-08:2025-04", "--leads", "1-2,3-5,6-8", "--split", "2020-11"
+ONI, RONI = "observed/cpc/oni_v5_tenths.csv", "observed/cpc/RONI_v6_toMJJ2026.ascii.txt"
+SST = "observed/cpc/ersst5.nino.mth.91-20.ascii"
+
+
+@pytest.fixture(scope="module")
+def pair(shared):
+    iri = shared / "issued/iri"
+    objective = "enso_iri_prob.json", "objective_as_published.csv"
+    return f"official={iri}/enso_cpc_prob.json", *(f"objective={iri}/{name}" for name in objective)
+
+
+@pytest.fixture(scope="module")
+def verify(run, shared, tmp_path_factory):
+    def tables(*arguments, obs=ONI):
+        out = tmp_path_factory.mktemp("verify")
+        text = run("verify", *arguments, "--obs", shared / obs, "--out", out, "--no-figures")
+        return {"text": text} | {path.stem: pd.read_csv(path) for path in out.glob("*.csv")}
+
+    return tables
+
+
+@pytest.fixture(scope="module")
+def study(verify, pair):
+    return verify(*pair, *STUDY, "--interval", "percentile")
+
+
+def overall(table):
+    return table.query("leads == 'all'")
+
+
+def test_skill(study):
+    official, objective = [0.664, 0.526, 0.374, 0.504], [0.741, 0.571, 0.371, 0.538]
+    assert study["skill"]["rpss"].tolist() == pytest.approx(official + objective, abs=0.001)
+    assert overall(study["skill"])["n"].tolist() == [1126, 1126]
+    assert study["cases"].groupby("forecast")["rps"].count().tolist() == [1126, 1126]
+
+
+def test_temperature(study):
+    periods = study["confidence"].query("period != 'all'")
+    assert periods["temperature"].tolist() == pytest.approx([2.02, 0.92, 1.57, 1.26], abs=0.005)
+    assert study["confidence_differences"]["difference"][0] == pytest.approx(-0.45, abs=0.01)
+
+
+def test_difference(study):
+    row = overall(study["differences"]).iloc[0]
+    assert (row["forecast"], row["against"]) == ("objective", "official")
+    assert row["difference"] == pytest.approx(-0.008, abs=0.0005)
+    assert (row["low"], row["high"]) == pytest.approx((-0.027, 0.010), abs=0.002)
+    without = study["differences_by_year"].set_index("year")["without"]
+    assert without[2024] == pytest.approx(0, abs=0.0005)
+    assert "It is a tie" in study["text"]
+    assert "At leads 1-2, objective is ahead" in study["text"]
+
+
+def test_naming_roni_as_the_observations_scores_on_it_with_a_label(verify, pair):
+    found = verify(*pair, *STUDY, obs=RONI)
+    assert overall(found["skill"])["rps"].tolist() == pytest.approx([0.122, 0.143], abs=0.0005)
+    assert "Forecasts of ONI are scored against RONI" in found["text"]
+    assert set(found["skill"]["scored_against"]) == {"RONI"}
+
+
+def test_issues_that_target_the_observed_index_are_kept_alone(verify, pair, run, shared):
+    found = verify(pair[0], obs=RONI)
+    assert set(found["cases"]["issue"]) == {"2026-02", "2026-03"}
+    assert "no interval can be given" in found["text"]
+    assert "--any-index" in run("verify", *pair, "--obs", shared / RONI, status=1)
+
+
+def test_older_and_blend(verify, pair):
+    found = verify(*pair, *STUDY, "--older", "objective", "--blend", "official+objective")
+    rows = overall(found["skill"])
+    assert rows["n"].tolist() == [1267] * 3
+    assert rows["rpss"].tolist() == pytest.approx([0.53, 0.51, 0.53], abs=0.005)
+
+
+def test_the_objective_forecast_alone(verify, pair):
+    found = verify(*pair[1:], "--issues", "2011-12:2025-12")
+    assert overall(found["skill"])["rpss"].item() == pytest.approx(0.48, abs=0.005)
+    assert found["confidence"]["temperature"].item() == pytest.approx(1.47, abs=0.005)
+    assert found["differences"].empty
+
+
+def test_a_users_table_that_says_nothing_of_itself(verify, study, pair, tmp_path):
+    rows = study["cases"].query("forecast == 'official'")
+    rows[["issue", "target", *sorted(ek.ENSO.names)]].to_csv(tmp_path / "mine.csv", index=False)
+    found = verify(tmp_path / "mine.csv", pair[0], obs=SST)
+    assert np.allclose(found["differences"]["difference"], 0)
+    assert "Observations: ONI" in found["text"]
+
+
+def test_a_plume_is_scored_as_its_means_and_model_by_model(verify, shared):
+    found = verify(f"plume={shared}/issued/iri/enso_plumes.json", "--issues", "2015:2024")
+    assert overall(found["skill"])["forecast"].tolist() == ["plume", "dynamical", "statistical"]
+    assert "ECMWF" in set(found["models"]["model"])
+    assert {"rps", "rpss", "low", "high"} <= set(found["skill"])
+
+
+def test_a_standardised_ensemble_needs_its_drift_removed(verify, run, shared):
+    ensemble = shared / "ensembles/c3s_seas5_all_starts.nc"
+    assert "--remove-drift" in run("verify", ensemble, "--obs", shared / SST, status=1)
+    found = verify(ensemble, "--remove-drift", "--by", "start_month,lead", obs=SST)
+    assert found["skill"]["bias"].abs().max() < 1e-9
+    assert found["skill"]["rps"].isna().all()
+    assert len(found["skill_by_start_month_and_lead"]) == 72
+
+
+def test_stored_names_choose_their_observations_and_figures_are_drawn(run, imported, tmp_path):
+    text = run(
+        "verify", "cpc", "iri", "--issues", "2018:2023", "--out", tmp_path, "--format", "svg"
+    )
+    assert "Observations: ONI" in text
+    drawn = {path.stem for path in tmp_path.glob("*.svg")}
+    assert drawn == {
+        "rpss_by_lead",
+        "differences_by_year",
+        "probabilities",
+        "confidence",
+        "reliability",
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--by", "weekday"], "cannot be grouped"),
+        (["--categories", "-1,1"], "its own categories"),
+        (["--categories", "strength"], "no probabilities of"),
+        (["--blend", "official+mine"], "not among"),
+        (["--split", "soon"], "YYYY-MM"),
+    ],
+)
+def test_bad_options_get_one_message(run, shared, pair, options, message):
+    assert message in run("verify", pair[0], "--obs", shared / ONI, *options, status=1)
