@@ -31,7 +31,8 @@ class Autoregression(Analysis):
     def with_constant_variance(self) -> Self:
         """The same model with every month's noise variance set to their mean."""
         noise = self.noise_variance
-        return type(self)(self.data.assign(noise_variance=0 * noise + noise.mean("month")))
+        mean = noise.values.mean(-1, keepdims=True).repeat(12, -1)
+        return type(self)(self.data.assign(noise_variance=(noise.dims, mean)))
 
     def covariance(self, *, max_lag: int = 12) -> xr.DataArray:
         """The model's exact covariance ``(base_month, lag)``, in the series' units squared."""

@@ -211,7 +211,7 @@ def trajectory_eofs(series: SeriesLike, *, length: int = 12, modes: int = 3) -> 
     )
     if "units" in data.attrs:
         data["eof"].attrs["units"] = data["mean_segment"].attrs["units"] = data.attrs["units"]
-    return TrajectoryEOFs(data.assign(series=record.series.drop_vars(data, errors="ignore")))
+    return TrajectoryEOFs(data.assign(series=record.series))
 
 
 def aligned(field: xr.DataArray) -> xr.DataArray:

@@ -18,7 +18,7 @@ from ensokit.evolution.sampling import analyse
 PROCESSES = {"ar1": "AR1", "ar2": "AR2", "ar2_constant": "AR2 with constant noise"}
 MAX_LAG = 12
 FEWEST_RUNS, MOST_RUNS = 40, 100_000
-MOST_WORK = 5_000_000_000  # in simulated months, with the EOFs' cost as more of them: minutes
+MOST_WORK = 5_000_000_000  # simulated months, a run's EOFs costing 6 length² more: ten minutes
 _BATCH_VALUES = 2_000_000  # keeps each array of a batch to some megabytes
 
 

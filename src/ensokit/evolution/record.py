@@ -38,7 +38,7 @@ class Record:
         series = trim(series.copy(data=np.where(np.isfinite(series.values), series.values, np.nan)))
         if taken := sorted(OWN_DIMS.intersection(series.dims) - {"time"}):
             raise InputError(f"the result needs the dimension name {taken[0]!r}; rename yours")
-        unwanted = [k for k, c in series.coords.items() if k in OWN_DIMS or "time" in c.dims]
+        unwanted = [k for k, c in series.coords.items() if not c.dims or "time" in c.dims]
         series = series.drop_vars(set(unwanted) - {"time"}).transpose(..., "time")
         attrs = {key: series.attrs[key] for key in _DESCRIPTION if key in series.attrs}
         series.attrs = ({"index": str(series.name)} if series.name else {}) | attrs
@@ -57,7 +57,7 @@ class Record:
     ) -> xr.Dataset:
         """Arrays that have the carried dimensions first, and then the dimensions named."""
         carried = self.series.dims[:-1]
-        kept = {k: c for k, c in self.series.coords.items() if k != "time" and k not in variables}
+        kept = {k: c for k, c in self.series.coords.items() if k != "time"}
         arrays = {name: ((*carried, *dims), array) for name, (dims, array) in variables.items()}
         return xr.Dataset(arrays, {**kept, **coords}, dict(self.series.attrs))
 

@@ -43,7 +43,7 @@ def _covariances(rows: Reals, seen: Bools, length: int) -> Reals:
     Each then adds the few segments of its own, at the ends of the record and beside gaps.
     """
     whole = seen.all(-1)
-    shared = rows[:, whole]
+    shared = rows.compress(whole, 1)
     products = np.ascontiguousarray((shared.mT @ shared).transpose(1, 2, 0))
     sums = (np.ones(whole.sum(), rows.dtype) @ shared).T
     others = np.ascontiguousarray(rows[:, ~whole].transpose(1, 2, 0))
@@ -52,6 +52,7 @@ def _covariances(rows: Reals, seen: Bools, length: int) -> Reals:
         span = slice(start, start + length)
         own = others[seen[~whole, span].all(-1), span]
         total, n = sums[span] + own.sum(0), len(own) + shared.shape[1]
-        result[:, :, start] = products[span, span] - total[:, None] * (total / n)
-        result[:, :, start] += np.einsum("yir,yjr->ijr", own, own)
+        # The last term of this sum takes the mean out.
+        extra = np.einsum("yir,yjr->ijr", np.stack([*own, total]), np.stack([*own, -total / n]))
+        np.add(products[span, span], extra, out=result[:, :, start])
     return result

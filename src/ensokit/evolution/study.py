@@ -97,15 +97,17 @@ class EvolutionStudy(Analysis):
         return "\n".join(f"- {finding}" for finding in self.findings().values())
 
     def _along(self, dim: str) -> list[Hashable]:
-        return [name for name, variable in self.data.items() if dim in variable.dims]
+        return [name for name in self.data if dim in self.data.variables[name].dims]
 
     def _reconstruction(self) -> str:
         eofs = self.eofs
-        error, whole = float(eofs.residual().std()), float(eofs.anomaly().std())
-        units = f" {units_label(self.data)}".rstrip()
+        error, whole = (
+            f"{float(part.std()):#.2g}".rstrip(".") + f" {units_label(self.data)}".rstrip()
+            for part in (eofs.residual(), eofs.anomaly())
+        )
         return (
-            f"Two numbers a year, for segments from {self.month_names(6)}, give the anomaly with "
-            f"an error of {error:#.2g}{units} (root mean square); its own size is {whole:#.2g}{units}."
+            f"Two numbers a segment, from {self.month_names(6)}, give the anomaly with an error of "
+            f"{error} (root mean square); its own size is {whole}."
         )
 
     def _patterns(self) -> str:
@@ -118,10 +120,11 @@ class EvolutionStudy(Analysis):
 
     def _monthly_variance(self) -> str:
         shares = self.monthly_fraction.sel(start_month=1).values[:2, :12]
-        first, second = (self.month_names(np.flatnonzero(share > 0.5) + 1) for share in shares)
+        names = [self.month_names(CALENDAR[held]) for held in shares > 0.5]
+        first, second = ({"all": "every month", "no": "no month"}.get(n, n) for n in names)
         return (
-            f"In segments from {self.month_names(1)}, EOF1 holds most of the variance of {first} "
-            f"values, and EOF2 of {second} values. The two are uncorrelated."
+            f"In segments from {self.month_names(1)}, EOF1 holds most of the variance of {first}, "
+            f"and EOF2 of {second}. The two are uncorrelated."
         )
 
     def _barrier(self) -> str:
