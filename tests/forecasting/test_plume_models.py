@@ -48,7 +48,7 @@ def error_sd(targets):
     return np.linspace(0.2, 0.6, 9) * np.exp(-0.3 * np.sin(2 * np.pi * targets / 12))
 
 
-def world(*, bias=0.0, noise=(0.05, 0.05, 0.05), seed=0):
+def world(*, gain=1.0, noise=(0.05, 0.05, 0.05), seed=0):
     """Sixty years of an oscillation, and a plume whose errors are known."""
     rng = np.random.default_rng(seed)
     time = months.ordinal("1960-01") + np.arange(720)
@@ -61,7 +61,7 @@ def world(*, bias=0.0, noise=(0.05, 0.05, 0.05), seed=0):
     own = np.reshape(noise, (-1, 1, 1)) * rng.standard_normal((len(noise), *targets.shape))
     truth = np.convolve(values, np.ones(3) / 3, "same")[targets - time[0]]
     coords = {"model": list("abc"), "issue": months.stamps(issues), "lead": leads}
-    plume = xr.DataArray(truth + bias + common + own, coords, list(coords))
+    plume = xr.DataArray(gain * truth + common + own, coords, list(coords))
     return sst, {"plume": as_forecast(plume, averaging=3, target_index="oni")}
 
 
@@ -132,15 +132,16 @@ def test_intervals_cover_as_stated(model):
     assert 0.84 < inside.sel(lead=0).mean() < 0.96
 
 
-def test_consolidation_learns_a_bias_and_a_poor_model():
-    sst, inputs = world(bias=0.4, noise=(0.05, 0.05, 1.5))
+@pytest.mark.parametrize(
+    "fault", [{"noise": (0.05, 0.05, 1.5)}, {"gain": 1.6}], ids=["poor model", "amplitude"]
+)
+def test_consolidation_learns_the_plumes_faults(fault):
+    sst, inputs = world(**fault)
     split = PastOnly("2000-01", "2017-12", 72)
     plain, best = (
         errors(hindcast(model, sst, split=split, inputs=inputs), sst).sel(lead=[1, 2, 3])
         for model in (Plume(), Consolidated())
     )
-    assert plain.mean() == pytest.approx(0.4, abs=0.1)
-    assert abs(best.mean()) < 0.1
     assert best.std() < 0.6 * plain.std()
 
 
@@ -188,6 +189,17 @@ def test_the_first_plume_and_the_warmest_give_whole_distributions(real, model, t
     centre = plume_mean(inputs["plume"])["mean"].sel(issue=issue, lead=3).item()
     assert prediction.mean[4] == pytest.approx(centre, abs=0.9)
     assert abs(np.diff(prediction.mean, 2)).max() < 0.45
+
+
+def test_a_forecast_beyond_the_record_is_doubted():
+    sst, inputs = world()
+    record = seasonal_mean(sst.sel(time=slice(None, "2018-05"))).max().item()
+    plume = inputs["plume"].copy(deep=True)
+    plume["mean"].loc[{"issue": "2018-06-01", "lead": 5}] = record + 1
+    usual, extreme = (
+        issued(Plume(), sst, {"plume": p}, "2018-06") for p in (inputs["plume"], plume)
+    )
+    np.testing.assert_allclose(extreme.sd**2 - usual.sd**2, 0.25 * (usual.leads == 5), atol=1e-12)
 
 
 @both_models

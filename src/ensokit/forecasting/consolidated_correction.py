@@ -22,7 +22,8 @@ LEAST_ISSUES = 48  # a shorter record holds one or two events, and its correctio
 def error_signs(past: Past, issues: Ints, guess: Floats, late: int) -> Floats:
     """Predictors ``(issue, lead, sign)`` of the error of each ``guess``, NaN where unknown.
 
-    Each is divided by its typical size in °C, so that one penalty suits them all.
+    Each is divided by its typical size in °C, so that one penalty suits them all. There is no
+    constant: the plume's mean error in one decade has said nothing of the next.
     """
     spring = np.sin(2 * np.pi * (issues[:, None] + LEADS) / 12)  # 1 in April, -1 in October
     revision = np.full_like(guess, np.nan)
@@ -31,7 +32,6 @@ def error_signs(past: Past, issues: Ints, guess: Floats, late: int) -> Floats:
     before, last = latest_months(past, issues, late)
     first, second, under_way = guess[:, LEADS == 1], guess[:, LEADS == 2], LEADS < 1
     signs = np.broadcast_arrays(
-        1.0,  # bias, which includes the gap between the models' base periods and the index's
         guess / 0.8,
         guess * spring / 0.5,  # models carry events too far into spring
         revision / 0.15,  # a consensus is slow to change its mind

@@ -12,7 +12,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.forecasting.plume_errors import LEADS, at_leads, error_covariance
-from ensokit.forecasting.plume_index import conversion, delay, latest_months
+from ensokit.forecasting.plume_index import conversion, delay, latest_months, oni
 from ensokit.forecasting.protocol import Forecaster, Past, Prediction
 from ensokit.verification.plume import members as plume_members
 
@@ -108,15 +108,18 @@ def fit_gaussian(
     """Learn from ``forecasts (issue, lead)`` of ONI how to turn a new one into a prediction.
 
     The prediction is of the index that ``past`` names. ``inflation`` is the factor by which
-    each forecast's error is expected to exceed the usual one.
+    each forecast's error is expected to exceed the usual one. Nothing beyond the observed record
+    has ever been verified, so half of any excess over it is added as an error of its own.
     """
     convert = conversion(past, late)
     errors = at_leads(past, past.seasons, issues) - convert(past, issues, forecasts)
     covariance = error_covariance(past, issues, errors / inflation, late)
+    record = np.nanquantile(oni(past), [0, 1])
 
     def predict(now: Past, forecast: Floats, inflation: Floats | float) -> Prediction:
         mean = convert(now, np.array([now.issue]), forecast[None])[0]
-        spread = covariance(now.issue) * np.outer(inflation, inflation)
+        doubt = (forecast - forecast.clip(*record)) / 2
+        spread = covariance(now.issue) * np.outer(inflation, inflation) + np.outer(doubt, doubt)
         size = int(np.isfinite(mean).cumprod().sum())
         return Prediction(mean[:size], spread[:size, :size], averaging=3, first_lead=int(LEADS[0]))
 
