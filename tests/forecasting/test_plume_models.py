@@ -173,7 +173,8 @@ def test_joining_keeps_a_consistent_distribution_and_carries_a_difference_on():
     np.testing.assert_allclose(whole.mean[[0, 6, 10]], [0.8, 0.8, 0.5])
     np.testing.assert_allclose(whole.mean[11:], 0.5 * 0.9 ** np.arange(1, 10))
     late = joined(near, far, 2)
-    np.testing.assert_allclose(late.mean, np.r_[np.ones(11), 0.9 ** np.arange(1, 8)])
+    np.testing.assert_allclose(late.mean[[0, 6, 10]], [1, 1, 0.5])
+    np.testing.assert_allclose(late.mean[11:], whole.mean[11:-2])
 
 
 @both_models

@@ -13,8 +13,9 @@ from ensokit.forecasting.plume import PLUME_LEADS, members, paths
 from ensokit.forecasting.plume_index import delay
 from ensokit.forecasting.protocol import Forecaster, Past, Prediction
 
-# The statistical model's share of the mean, by lead. It rises where dynamical models run out.
-STATISTICAL_SHARE = {5: 0.2, 9: 0.5}
+# Leads, and the statistical model's share of the mean. It rises where dynamical models run out.
+SHARE = (5, 9), (0.2, 0.5)
+LATE_SHARE = (5, 9), (0.0, 0.5)  # a start from old observations says little of the next months
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Consolidated:
             near = from_plume(now)
             if near is None:
                 return None
-            # With late observations the statistical model starts earlier, and only extends.
+            # With late observations the statistical model has to start earlier.
             start = now.before(now.issue - late) if (late := delay(now)) else now
             far = statistical(start)
             return near if far is None else joined(near, far.seasonal(start), late)
@@ -82,8 +83,8 @@ def joined(near: Prediction, far: Prediction, late: int = 0) -> Prediction:
     size = near.mean.size
     if mean.size <= size:
         return near
-    share = np.interp(near.leads, list(STATISTICAL_SHARE), list(STATISTICAL_SHARE.values()))
-    shift = (near.mean - mean[:size]) * (1 if late else 1 - share)
+    share = np.interp(near.leads, *(LATE_SHARE if late else SHARE))
+    shift = (near.mean - mean[:size]) * (1 - share)
     given = [max(size - 4, 0), size - 1]
     carry = np.eye(mean.size, size)
     carry[size:, given] = np.linalg.lstsq(covariance[given][:, given], covariance[given, size:])[
