@@ -1,14 +1,26 @@
 """The ``ensokit`` command. Each command imports its science when it runs, so help is instant."""
 
-from importlib import import_module
-from importlib.util import find_spec
+import sys
 from typing import Annotated
 
 import typer
 
+from ensokit.cli import data
+from ensokit.cli.correct import correct
+from ensokit.cli.diagnose import diagnose
+from ensokit.cli.evolution import evolution
+from ensokit.cli.hindcast import hindcast
+from ensokit.cli.index import index
+from ensokit.cli.maps import maps
+from ensokit.cli.outlook import outlook
+from ensokit.cli.report import report
 from ensokit.cli.terminal import command
+from ensokit.cli.trigger import trigger
+from ensokit.cli.verify import verify
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+# These run on Dask, and show their own progress.
+_GRIDDED = index, maps
 
 
 def _version(asked: bool) -> None:
@@ -28,18 +40,13 @@ def ensokit(
     """How El Niño and La Niña evolve, what comes next, and how far each forecast can be trusted."""
 
 
-_NAMES = "report outlook verify trigger evolution diagnose correct hindcast index maps"
-for _name in _NAMES.split():
-    if find_spec(f"ensokit.cli.{_name}"):
-        app.command()(
-            command(
-                getattr(import_module(f"ensokit.cli.{_name}"), _name),
-                spinner=_name not in ("index", "maps"),
-            )
-        )
-if find_spec("ensokit.cli.data"):
-    app.add_typer(import_module("ensokit.cli.data").app, name="data")
+for _run in (report, outlook, verify, trigger, evolution, diagnose, correct, hindcast, *_GRIDDED):
+    app.command()(command(_run, spinner=_run not in _GRIDDED))
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:
+    if not {run.__name__ for run in _GRIDDED} & set(sys.argv[1:2]):
+        # xarray imports Dask wherever it is installed, which costs every command half a second.
+        sys.modules.update(dict.fromkeys(("dask", "distributed")))  # type: ignore[arg-type]
     app(prog_name="ensokit")

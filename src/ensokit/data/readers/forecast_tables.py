@@ -200,7 +200,7 @@ def _with_values(
         found = [k for k, name in enumerate(table.keys) if name in _MEAN] or [
             k
             for k, name in enumerate(names)
-            if needed and name in (*_INDICES, "value") and table.keys[k]
+            if needed and name in (*_INDICES, "value", "sst") and table.keys[k]
         ]
     if variable is not None and key(variable) not in (*table.keys, key(table.sheet)):
         raise InputError(f"no column {variable}; the columns are {', '.join(table.header)}")

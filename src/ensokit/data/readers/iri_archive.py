@@ -41,7 +41,9 @@ def objective(rows: pd.DataFrame) -> xr.Dataset:
 def plume(rows: pd.DataFrame) -> xr.Dataset:
     """IRI's model plume: ``mean(model, issue, lead)`` in °C, with each model's ``model_type``."""
     spelt = {name: model_name(name) for name in rows["model"].unique()}
-    if renamed := sorted(name for name, model in spelt.items() if model != name.strip()):
+    if renamed := sorted(
+        " ".join(name.split()) for name, model in spelt.items() if model != name.strip()
+    ):
         note(f"Model names were merged with their usual spellings: {', '.join(renamed)}.")
     rows = rows.assign(model=rows["model"].map(spelt))
     rows = rows[rows["mean"].notna() & (rows["mean"] > -9)]

@@ -48,7 +48,9 @@ def series_name(heading: str, title: str = "") -> str:
         spoken = key(title[:20_000])
         found = {n: re.search(rf"(?<![^_])({p})(?![^_])", spoken) for n, p in _TITLES.items()}
         starts = {name: match.start() for name, match in found.items() if match}
-        stem = min(starts, key=starts.__getitem__, default=stem or "value")
+        stem = min(
+            starts, key=starts.__getitem__, default=stem or ("sst" if "sst" in words else "value")
+        )
     return "_".join([stem, *suffixes[:1]])
 
 

@@ -114,7 +114,7 @@ def _by_month(table: Table) -> Iterator[xr.DataArray]:
         if column in dating or not _holds_numbers(table, column):
             continue
         # A bare ANOM belongs to the column before it.
-        bare = series_name(heading) == "value_anom" and previous
+        bare = series_name(heading) in ("value_anom", "sst_anom") and previous
         name = f"{previous}_anom" if bare else series_name(heading, title)
         name = name if table.header or not previous else f"column_{column + 1}"
         if table.header and (table.keys[column] in (*YEAR, *DATE, "day", "id", "row", "averaging")):

@@ -1,0 +1,88 @@
+"""One issue's probabilities as bars, as the agencies show them, and axes of seasons."""
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import ScaledTranslation
+
+from ensokit.core import months
+from ensokit.core.arrays import Floats, Ints
+from ensokit.core.categories import ENSO, STRENGTH, Categories, category_label
+from ensokit.core.errors import InputError
+from ensokit.core.forecasts import as_forecast, probabilities, targets
+from ensokit.core.series import select
+from ensokit.plot.style import OBSERVED, PHASE, STRENGTH_COLOURS, axes, styled
+
+SEASONS_SHOWN = 12
+
+
+@styled
+def phase_bars(forecast: xr.Dataset, *, issue: str | None = None, ax: Axes | None = None) -> Axes:
+    """The chance of each phase by season, for an ``issue`` or else the newest."""
+    ax, (seasons, chances) = axes(ax, height=3.2), _one_issue(forecast, issue, ENSO)
+    for k, name in enumerate(ENSO.names):
+        where = seasons + 0.28 * (k - 1)
+        ax.bar(where, chances[:, k], 0.28, color=PHASE[name], label=category_label(name))
+    chance_axes(ax, seasons)
+    legend_below(ax, columns=3)
+    return ax
+
+
+@styled
+def strength_bars(
+    forecast: xr.Dataset, *, issue: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The chance of each of CPC's nine strengths by season, stacked, as for `phase_bars`."""
+    ax, (seasons, chances) = axes(ax, height=3.8), _one_issue(forecast, issue, STRENGTH)
+    bottoms = chances.cumsum(1) - chances
+    for k, name in enumerate(STRENGTH.names):
+        colour, label = STRENGTH_COLOURS[name], category_label(name)
+        ax.bar(seasons, chances[:, k], 0.85, bottoms[:, k], color=colour, label=label)
+    for lead, k in np.argwhere(chances >= 0.1):
+        ink = "white" if abs(k - 4) > 1 else OBSERVED
+        middle = bottoms[lead, k] + chances[lead, k] / 2
+        text = f"{100 * chances[lead, k]:.0f}".replace("100", ">99")
+        ax.text(seasons[lead], middle, text, color=ink, size=7, ha="center", va="center")
+    chance_axes(ax, seasons)
+    legend_below(ax, columns=3)
+    return ax
+
+
+def chance_axes(ax: Axes, seasons: Ints) -> None:
+    ax.set(ylim=(0, 1), xlim=(seasons[0] - 0.6, seasons[-1] + 0.6), ylabel="Probability")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    season_ticks(ax, seasons if seasons.size <= 14 else seasons[::2])
+
+
+def season_ticks(ax: Axes, seasons: Ints) -> None:
+    years = months.year(seasons)
+    new = np.diff(years, prepend=0) != 0
+    labels = [
+        months.SEASONS[season % 12] + f"\n{year}" * int(first)
+        for season, year, first in zip(seasons, years, new, strict=True)
+    ]
+    ax.set_xticks(seasons, labels, fontsize=8)
+
+
+def legend_below(ax: Axes, *, columns: int) -> None:
+    below = ax.transAxes + ScaledTranslation(0, -0.42, ax.figure.dpi_scale_trans)
+    ax.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        ncols=columns,
+        fontsize=8,
+        columnspacing=1.2,
+        handlelength=1.4,
+    )
+
+
+def _one_issue(forecast: xr.Dataset, issue: str | None, scheme: Categories) -> tuple[Ints, Floats]:
+    chosen = select(as_forecast(forecast), issue, "issue").isel(issue=[-1])
+    chances = probabilities(chosen, scheme).dropna("lead").isel(lead=slice(SEASONS_SHOWN))
+    if chances.ndim > 3 or not chances.size or chosen.attrs.get("averaging", 3) != 3:
+        raise InputError(
+            "this figure takes one seasonal forecast, with probabilities in that issue"
+        )
+    return targets(chances).values[0], chances.isel(issue=0).values

@@ -1,0 +1,51 @@
+"""What a report is made from: the user's additions, and the results that sections share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.errors import collect_notes
+from ensokit.data import inputs
+from ensokit.data.forecast_inputs import best_outlook, forecast_data
+from ensokit.forecasting import models
+from ensokit.forecasting.hindcast import hindcast
+from ensokit.forecasting.outlook import Outlook
+from ensokit.forecasting.splits import PastOnly
+
+_AGENCIES = {"CPC": "cpc", "IRI": "iri"}
+
+
+@dataclass(frozen=True)
+class Materials:
+    """The options of `write_report`, and what is computed from them once."""
+
+    series: xr.DataArray | None = None
+    forecasts: Mapping[str, xr.Dataset] = field(default_factory=dict)
+    ensembles: Mapping[str, xr.Dataset] = field(default_factory=dict)
+    seed: int = 0
+
+    @property
+    def own_files(self) -> list[str]:
+        given = self.series, *self.forecasts.values(), *self.ensembles.values()
+        return [str(data.attrs.get("source", "an array")) for data in given if data is not None]
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return best_outlook(seed=self.seed)
+
+    @cached_property
+    def agencies(self) -> dict[str, xr.Dataset]:
+        """CPC's and IRI's probabilities, where they are stored."""
+        stored = inputs.available()
+        return {title: inputs.forecast(name) for title, name in _AGENCIES.items() if name in stored}
+
+    def hindcast(self, first: int) -> xr.Dataset:
+        """What the outlook's model would have issued from the month ``first`` on."""
+        model = models.named(self.outlook.data.attrs["model"])
+        with collect_notes():  # the outlook has given them
+            data = forecast_data([model], issue=first)
+        split = PastOnly(months.label(first))
+        return hindcast(model, data.observed, split=split, inputs=data.inputs, target=data.target)

@@ -1,0 +1,116 @@
+"""The first screen: the state of ENSO, the outlook, and how far to trust it."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.categories import ENSO, category_label, round_decimal
+from ensokit.core.series import describe, last_month, select
+from ensokit.data import inputs
+from ensokit.forecasting.outlook import Outlook
+from ensokit.forecasting.outlook_words import percent
+from ensokit.indices.episodes import episodes
+from ensokit.plot import outlook as plot
+from ensokit.plot.index import index_history
+from ensokit.plot.style import PHASE
+from ensokit.report.charts import Chart
+from ensokit.report.materials import Materials
+
+_HEADLINE_LEAD = 3
+
+
+def content(materials: Materials) -> dict[str, Any]:
+    result = materials.outlook
+    found, tables, data = result.findings(), result.tables(), result.data
+    oni = inputs.seasonal_index("oni")
+    oni = select(oni, f"{months.label(max(last_month(oni) - 1199, months.ordinal('1950-01')))}:")
+    past = episodes(oni)
+    counts = past["phase"].value_counts()
+
+    def chart(name: str, finding: str, alt: str, table: str, height: float = 3.3) -> Chart:
+        return Chart(
+            finding, alt, partial(plot.FIGURES[name], result), tables[table], height=height
+        )
+
+    opening = {
+        "fan": chart(
+            "fan", "", "The observed index, then the forecast with its ranges", "probabilities", 3
+        ),
+        "phases": chart(
+            "probabilities", "", "The chance of each phase by season", "probabilities", 3
+        ),
+    }
+    charts = {
+        "strengths": chart(
+            "strength",
+            found.get("change", "CPC's nine classes of strength, in steps of half a degree."),
+            "The chance of each of nine strengths by season",
+            "strength",
+            3.8,
+        ),
+        "events": chart(
+            "events",
+            found["events"],
+            "The chance that an episode has begun or ended",
+            "events",
+            3.8,
+        ),
+    }
+    if "analogues" in found:
+        alt = "The most similar past years, and what followed them"
+        charts["analogues"] = chart("analogues", found["analogues"], alt, "analogues")
+    if "skill" in tables:
+        finding = "Skill is 1 for a perfect forecast, and 0 for one no better than climatology."
+        alt = "Past-only skill from this start month, by lead"
+        charts["start_month_skill"] = chart("skill", finding, alt, "skill")
+    charts["history"] = Chart(
+        f"{describe(oni)}, holds {counts.get('el_nino', 0)} El Niño and "
+        f"{counts.get('la_nina', 0)} La Niña episodes.",
+        "ONI through time, with El Niño episodes in red and La Niña episodes in blue",
+        partial(index_history, oni, past),
+        oni.to_series().rename("oni").reset_index(),
+        height=2.9,
+        wide=True,
+    )
+    state = ENSO.names[ENSO.classify(data["history"].dropna("time").values[-1])]
+    coming = data["probability"].sel(lead=_HEADLINE_LEAD).to_series()
+    season = months.season_label(result.issue + _HEADLINE_LEAD)
+    return {
+        "found": found,
+        "current": result.is_current,
+        "state": category_label(state) + (" conditions" if state == "neutral" else " range"),
+        "state_colour": PHASE[state],
+        "latest": list(_other_readings(oni, last_month(data["history"]))),
+        "coming": f"{category_label(str(coming.idxmax()))} in {season}: {percent(coming.max())}",
+        "coming_colour": PHASE[str(coming.idxmax())],
+        "trust": _reach(result),
+        "opening": opening,
+        "charts": charts,
+    }
+
+
+def _other_readings(oni: xr.DataArray, known: int) -> Iterator[str]:
+    stored = inputs.available()
+    if (last := last_month(oni)) > known:
+        yield f"ONI was {round_decimal(oni.values[-1]):+.1f} °C in {months.season_label(last)}."
+    if "roni" in stored:
+        roni = inputs.seasonal_index("roni")
+        when = months.season_label(last_month(roni))
+        yield f"RONI, CPC's official index, was {round_decimal(roni.values[-1]):+.1f} °C in {when}."
+    if "weekly" in stored:
+        week = inputs.load("weekly")["nino34_anom"].dropna("week")[-1]
+        day = np.datetime_as_string(week["week"].values, unit="D")
+        yield f"Weekly Niño 3.4 was {week.item():+.1f} °C on {day}."
+
+
+def _reach(result: Outlook) -> str:
+    if "rpss" not in result.data:
+        return "No track record yet"
+    clear = int(np.cumprod(result.data["rpss_low"].values > 0).sum())
+    if not clear:
+        return "No proven skill from this month"
+    return f"Proven skill through {months.season_label(result.issue + int(result.lead[clear - 1]))}"

@@ -1,0 +1,95 @@
+"""The report: sections, each a module and a template of one name, in one self-contained page."""
+
+import os
+import re
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from ensokit.core.errors import InputError, collect_notes
+from ensokit.core.forecasts import as_forecast
+from ensokit.core.series import SeriesLike, as_series
+from ensokit.report.materials import Materials
+
+SECTIONS = {
+    "outlook": "Outlook",
+    "forecasts": "Side by side",
+    "record": "Track record",
+    "models": "Models",
+    "evolution": "Evolution",
+    "data": "Data",
+}
+# Sections that share their computing are made together.
+_JOBS = ("outlook", "forecasts", "record"), ("evolution", "models", "data")
+
+
+def write_report(
+    path: str | os.PathLike[str],
+    *,
+    series: "SeriesLike | None" = None,
+    forecasts: Mapping[str, xr.Dataset] = {},
+    ensembles: Mapping[str, xr.Dataset] = {},
+    seed: int = 0,
+    parallel: bool = False,
+) -> str:
+    """Write the report on the best data at hand, and return its opening sentences.
+
+    Your own ``series`` replaces Niño 3.4 in the evolution section; ``forecasts`` are scored and
+    ``ensembles`` diagnosed, by name. ``parallel`` uses a second process, so a script that sets it
+    must guard its ``__main__``.
+    """
+    if taken := {"CPC", "IRI", "ensokit"} & set(forecasts):
+        raise InputError(f"the report has its own {taken.pop()}; give your forecast another name")
+    materials = Materials(
+        None if series is None else as_series(series),
+        {name: as_forecast(forecast) for name, forecast in forecasts.items()},
+        ensembles,
+        seed,
+    )
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder; name the page, as {Path(path) / 'report.html'}")
+    if parallel:
+        with ProcessPoolExecutor(1) as pool:
+            other = pool.submit(_sections, _JOBS[1], materials)
+            sections = _sections(_JOBS[0], materials) | other.result()
+    else:
+        sections = _sections(tuple(SECTIONS), materials)
+    page = _render("page", titles=SECTIONS, sections=sections, version=version("ensokit"))
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(page, encoding="utf-8")
+    found = materials.outlook.findings()
+    return "\n".join(found[key] for key in ("status", "state", "outlook", "trust", "method"))
+
+
+def _sections(names: tuple[str, ...], materials: Materials) -> dict[str, str]:
+    sections = {}
+    for name in names:
+        with collect_notes() as notes:
+            content = import_module(f"ensokit.report.{name}").content(materials)
+            sections[name] = _render(name, notes=notes, **content)
+    return sections
+
+
+def _render(template: str, **content: Any) -> str:
+    loader = PackageLoader("ensokit.report")
+    templates = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["code"] = _code
+    return templates.get_template(f"{template}.html").render(content)
+
+
+def _code(text: str) -> Markup:
+    """Escaped text, with its `commands` set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

@@ -1,0 +1,89 @@
+"""The report, as a browser shows it."""
+
+import base64
+import io
+import shutil
+
+import pandas as pd
+import pytest
+from lxml import etree, html
+from playwright.sync_api import sync_playwright
+
+HOSTILE = "<img src:x><script>alert(1)</script> $a_$"
+
+
+@pytest.fixture(scope="module")
+def full(imported_store, shared, run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    xro = shared / "ensembles/XRO_ENSO_fcst.xlsx"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ENSOKIT_HOME", str(imported_store))
+        run(
+            *("report", "--out", folder / "full.html"),
+            *("--series", shared / "observed/psl/nino34.long.data"),
+            *("--forecast", f"{HOSTILE}={xro}"),
+            *("--ensemble", f"Mine={shared / 'ensembles/c3s_seas5_all_starts.nc'}"),
+        )
+    return folder / "full.html"
+
+
+def decoded(address):
+    return base64.b64decode(address.partition("base64,")[2])
+
+
+def test_the_built_in_record_gives_a_report_that_says_what_is_missing(run, home, tmp_path):
+    printed = run("report", "--out", tmp_path / "page.html")
+    page = html.parse(tmp_path / "page.html").getroot()
+    assert printed.startswith("Not current")
+    assert "Not current" in page.find_class("stale")[0].text_content()
+    assert "1871-01 to 2022-04" in page.get_element_by_id("evolution").text_content()
+    for section in ("forecasts", "record", "models"):
+        assert "ensokit data update" in page.get_element_by_id(section).xpath("string(.//code)")
+
+
+def test_a_forecast_cannot_take_an_agencys_name(run, shared, tmp_path):
+    given = f"CPC={shared / 'issued/iri/objective_as_published.csv'}"
+    assert "another name" in run("report", "--forecast", given, "--out", tmp_path / "p", status=1)
+
+
+# One test, because the page takes seconds to make and tests may run in separate processes.
+def test_the_whole_report(full):
+    page = html.parse(full).getroot()
+    assert full.stat().st_size < 5_000_000
+    assert not page.find_class("missing")
+    ids = page.xpath("//@id")
+    assert len(ids) == len(set(ids))
+    text = page.text_content()
+    assert all(part in text for part in ("tie between CPC and IRI", "HadISST", "Mine", HOSTILE))
+    for figure in page.iter("figure"):
+        assert len(pd.read_csv(io.BytesIO(decoded(figure.xpath(".//a/@href")[0])))) > 0
+        for picture in figure.iter("img"):
+            assert len(picture.get("alt")) > 15
+            assert etree.fromstring(decoded(picture.get("src"))).tag.endswith("svg")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        check_in_browser(playwright.chromium.launch(executable_path=chromium), full)
+
+
+def check_in_browser(browser, path):
+    tab, events = browser.new_page(viewport={"width": 1366, "height": 768}), []
+    for event in ("console", "pageerror", "dialog"):
+        tab.on(event, lambda what: events.append(what))
+    tab.on("request", lambda r: r.url.startswith("data:") or events.append(r.url))
+    tab.goto(path.as_uri())
+    assert tab.evaluate("[...document.images].every(picture => picture.naturalWidth > 0)")
+    fan = tab.locator("#fan img").bounding_box()
+    assert fan["y"] + fan["height"] <= 768
+    selectors = tab.locator("figure:has(select)").all()
+    assert len(selectors) > 8
+    for figure in selectors:
+        label = figure.locator("option").last.text_content()
+        figure.locator("select").select_option(label=label)
+        assert figure.locator("img:visible").get_attribute("alt").startswith(label)
+    with tab.expect_download() as download:
+        tab.click("#fan a")
+    assert "el_nino" in pd.read_csv(download.value.path())
+    tab.set_viewport_size({"width": 360, "height": 740})
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert events == [path.as_uri()]
