@@ -54,8 +54,10 @@ def correct(
     from ensokit.forecasting import correction
     from ensokit.forecasting.splits import LeaveYearsOut, PastOnly
 
-    model = ensembles.hindcasts(ensemble, variable, lead_convention)
-    observed = ensembles.observations(model, obs, obs_variable, any_index)
+    model: ensembles.Model = ensembles.hindcasts(ensemble, variable, lead_convention)
+    observed = ensembles.observations(model, obs, obs_variable)
+    if any_index:
+        model = ensembles.retargeted(model, observed)
     second = ensembles.break_month(climatology_break)
     result = correction.correct(
         model,
@@ -79,16 +81,16 @@ def correct(
             modes=modes,
             climatology_break=second,
         )
-        arrays["applied"] = applied = fitted.apply(
-            ensembles.hindcasts(apply, variable, lead_convention)
-        )
+        new = ensembles.hindcasts(apply, variable, lead_convention)
+        applied = fitted.apply(ensembles.retargeted(new, observed) if any_index else new)
+        arrays["applied"] = applied
         tables["applied"] = to_table({"mean": applied["mean"]})
     say(result.summary())
     show(
         tables["gain"].drop(columns=["method", "units"]),
         "Mean squared error; 95% interval of the gain",
     )
-    every = result.data["mse"].to_pandas().dropna().reset_index()
+    every = result.data["mse"].to_series().unstack(sort=False).dropna().reset_index()
     show(every, "Mean squared error of every method")
     if apply:
         show(tables["applied"], "The new forecast, corrected")

@@ -39,6 +39,7 @@ def diagnose(
     from ensokit.data import inputs
     from ensokit.evolution import fidelity
     from ensokit.forecasting.correction_skill import hindcast_cases, skill_tables
+    from ensokit.indices.ensembles import is_issued
 
     if free_running and len(ensemble) > 1:
         raise InputError("give the simulations in one file, along a dimension model or member")
@@ -47,7 +48,9 @@ def diagnose(
         if free_running
         else ensembles.hindcasts(ensemble, variable, lead_convention)
     )
-    observed = select(ensembles.observations(model, obs, obs_variable, any_index), period)
+    observed = select(ensembles.observations(model, obs, obs_variable), period)
+    if any_index:
+        model = ensembles.retargeted(model, observed)
     second = ensembles.break_month(climatology_break)
     result = fidelity.diagnose(
         model, observed, issues=issues, leads=leads, rank=rank, climatology_break=second, seed=seed
@@ -69,8 +72,9 @@ def diagnose(
         alone = len(tables["skill"]) == 1
         skill = tables["skill_by_lead" if alone else "skill"]
         columns = ["lead" if alone else "model", "n", *(s for s in _SHOWN_SCORES if s in skill)]
-        leads_meant = "" if alone else ", each model at its own leads"
-        show(skill[columns], f"Skill with the mean error removed{leads_meant}; errors in {units}")
+        how = "as issued" if is_issued(model) else "with the mean error removed"
+        each = "" if alone else ", each model on its own cases"
+        show(skill[columns], f"Skill {how}{each}; errors in {units}")
 
     def draw() -> dict[str, object]:
         from ensokit.plot.ensembles_figures import diagnosis_figures

@@ -1,7 +1,7 @@
 """The inputs that ``diagnose`` and ``correct`` share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from typer import Argument, Option
 
@@ -10,6 +10,7 @@ from ensokit.cli.options import by_name
 if TYPE_CHECKING:
     import xarray as xr
 
+Model: TypeAlias = "xr.Dataset | xr.DataArray"
 Ensembles = Annotated[
     list[str],
     Argument(
@@ -46,22 +47,26 @@ def hindcasts(specs: list[str], variable: str | None, lead_convention: str | Non
     return combine(parts)
 
 
-def observations(
-    model: "xr.Dataset | xr.DataArray", spec: str | None, variable: str | None, any_index: bool
-) -> "xr.DataArray":
+def observations(model: Model, spec: str | None, variable: str | None) -> "xr.DataArray":
     """The observations asked for, or else the best at hand for this model's averaging."""
-    from ensokit.core.errors import note
-    from ensokit.core.series import index_name
     from ensokit.data import inputs
 
     if spec is None and variable is None and model.attrs.get("averaging") == 3:
         return inputs.seasonal_index("oni")
-    series = inputs.series(spec, variable)
-    if any_index:
-        note(f"The model is set against {index_name(series)} on request, whatever its own index.")
-        series = series.rename(index_name(series))
-        series.attrs.pop("index", None)
-    return series
+    return inputs.series(spec, variable)
+
+
+def retargeted(model: Model, observed: "xr.DataArray") -> Model:
+    """A forecast or simulation that is declared to be of the observations' index."""
+    from ensokit.core.errors import note
+    from ensokit.core.forecasts import as_forecast
+    from ensokit.core.series import index_name
+
+    note(f"The model is set against {index_name(observed)} on request, whatever its own index.")
+    index = observed.attrs.get("index", "unknown")
+    if "issue" in model.dims:
+        return as_forecast(model, target_index=index)
+    return model.assign_attrs(index=index)
 
 
 def break_month(option: str) -> str | None:

@@ -65,7 +65,7 @@ def diagnose(
     random = np.random.default_rng(seed)
 
     def weights(years: int) -> Floats:
-        return random.multinomial(years, np.full(years, 1 / years), resamples) * 1.0
+        return random.multinomial(years, np.full(years, 1 / years), resamples).astype(np.float64)
 
     if isinstance(model, xr.Dataset) or (isinstance(model, xr.DataArray) and "lead" in model.dims):
         members = _on_shared_leads(members_of(model, issues=issues, leads=leads))
@@ -118,7 +118,7 @@ def _hindcasts(
 def _hindcast_fields(
     members: Floats, truth: Floats, month: int, rank: int, weights: Callable[[int], Floats]
 ) -> Fields:
-    present = (~np.isnan(members)).all(-2).any(-1)[..., None]
+    present = np.asarray((~np.isnan(members).any(-2)).any(-1, keepdims=True))
     means = np.where(present, mean_of(members), np.nan)
     # Each model meets the observations of its own years; most often those are the same years.
     truth = np.where(present[:1] if (present == present[0]).all() else present, truth, np.nan)
@@ -212,7 +212,8 @@ def _assembled(
     found = {key: stacked(key) for key in next(iter(fields.values()))}
     sources = [source for source in SOURCES if f"{source}_eof" in found]
     for name, suffix in (("eof", "eof"), ("variance_fraction", "fraction")):
-        found[name] = xr.Variable.concat([found.pop(f"{s}_{suffix}") for s in sources], "source")
+        parts = [found.pop(f"{source}_{suffix}") for source in sources]
+        found[name] = xr.Variable(("source", *parts[0].dims), np.stack(parts))
     coords = {"model": names, "start_month": list(fields), "lead": lead, "source": sources}
     data = xr.Dataset(found, coords | {"mode": 1 + np.arange(found["eof"].sizes["mode"])})
     enough = data["n"] >= FEWEST_YEARS

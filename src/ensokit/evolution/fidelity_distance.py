@@ -32,7 +32,7 @@ def moments(members: Floats) -> Moments:
 
 
 def covariance(sample: Moments, weights: Floats | None = None) -> Floats:
-    """The covariance ``(model, draw, lead, lead)`` for each row of ``weights (..., draw, year)``."""
+    """The covariance ``(model, draw, lead, lead)`` under the ``weights (..., draw, year)``."""
     models, years, leads = sample.first.shape
     weights = np.ones((1, years)) if weights is None else weights
     total = weights @ sample.size[..., None]
@@ -95,7 +95,10 @@ def sampling_distances(
         )
         for block in blocks
     ]
-    return np.concatenate(distances)
+    # A bootstrap of few years is too narrow, by about the ratio of Student's t to the normal.
+    years = np.minimum(*((side.size > 0).sum(-1, keepdims=True) for side in (model, observed)))
+    widened: Floats = np.concatenate(distances) * years / np.maximum(years - 2, 1)
+    return widened
 
 
 def _mapped(sample: Moments, matrix: Floats) -> Moments:

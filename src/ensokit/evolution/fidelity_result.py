@@ -43,11 +43,12 @@ class Fidelity(Result):
         distances = (data[["emd", "emd_equal_years", "sampling_emd", "sampling_emd_95"]] ** 2).mean(
             "start_month"
         )
+        errors = data[[key for key in ("mse", *ERROR_TERMS) if key in data]]
         table = (distances**0.5).assign(
             beyond_sampling=(data["emd"] > data["sampling_emd_95"]).sum("start_month"),
             start_months=data["emd"].count("start_month"),
-            **{key: data[key].mean("start_month") for key in ("mse", *ERROR_TERMS) if key in data},
         )
+        table.update(errors.map(lambda values: values.mean("start_month")))
         return table.to_dataframe().sort_values("emd").reset_index()
 
     def relation(self) -> dict[str, float]:
@@ -94,7 +95,7 @@ class Fidelity(Result):
                 "Where the ensemble changes size, years with more members count for more. With "
                 f"years weighted equally the distance is: {listed(pairs)}."
             )
-        if "mse" in self.data:
+        if "mse" in self.data and table["unexplained"].notna().any():
             unexplained, amplitude, pattern = table[list(ERROR_TERMS)].mean()
             lines.append(
                 f"The error of the leading mode{', averaged over models,' * (len(table) > 1)} is "

@@ -16,8 +16,9 @@ from ensokit.forecasting.correction_methods import METHODS, Coefficients, fit
 from ensokit.forecasting.correction_result import Correction, scored
 from ensokit.forecasting.splits import Fold, LeaveYearsOut, Split, refit
 from ensokit.indices.anomalies import as_anomalies, is_absolute
-from ensokit.indices.ensembles import FEWEST_YEARS, Ensemble, Starts, mean_of, members_of
+from ensokit.indices.ensembles import FEWEST_YEARS, Ensemble, Starts, is_issued, mean_of, members_of
 from ensokit.indices.ensembles_anomalies import (
+    FEWEST_FOR_CLIMATOLOGY,
     breaks,
     checked_observations,
     climatologies,
@@ -64,6 +65,7 @@ def correct(
     starts, means = hindcast.starts, hindcast.means
     corrected = np.full((len(METHODS), *means.shape), np.nan)
     normal, scale = np.full((2, *means.shape[1:]), np.nan)
+    borrowed: set[int] = set()
 
     def one_fold(training: xr.DataArray, fold: Fold) -> None:
         methods, fold_normal, fold_scale = hindcast.fit(training, fold.train)
@@ -72,6 +74,7 @@ def correct(
         for result, coefficients in zip(corrected, methods.values(), strict=True):
             values = coefficients.apply(means[:, :, years], hindcast.later[:, :, years])
             result[:, test] = values[:, test[:, years]]
+        borrowed.update(starts.issues[test & hindcast.lacks_own_climatology(fold.train)])
         np.copyto(normal, fold_normal, where=test[..., None])
         np.copyto(scale, fold_scale, where=test[..., None])
 
@@ -86,6 +89,12 @@ def correct(
     complete = ~np.isnan(errors).any(0)
     if not complete.any():
         raise InputError(_TOO_SHORT)
+    if borrowed:
+        note(
+            f"Issues {months.describe(list(borrowed))} have under {FEWEST_FOR_CLIMATOLOGY} "
+            "training years on their side of the climatology break, and were corrected with one "
+            "climatology, which adds error."
+        )
     tested = ~np.isnan(starts.gather(normal)).all(-1)
     if lost := np.count_nonzero(~np.isnan(raw + normal) & ~complete):
         note(
@@ -185,7 +194,7 @@ class _Hindcast:
         if modes < 1 or members.sizes["lead"] > MAX_LEADS:
             raise InputError(f"a correction takes 1 mode or more, and at most {MAX_LEADS} leads")
         series = checked_observations(members, observed)
-        issued = members.attrs["provenance"] == "issued" and members.attrs["quantity"] == "anomaly"
+        issued = is_issued(members)
         scale = is_standardised(members) and not is_standardised(series)
         if (issued or fixed_base) and not scale:
             series = as_anomalies(series)
@@ -201,6 +210,14 @@ class _Hindcast:
     @property
     def later(self) -> Bools:
         return self.starts.issues >= self.breaks[:, None, None]
+
+    def lacks_own_climatology(self, issues: Ints) -> Bools:
+        """Where ``(start month, year)`` these training issues are too few in a model's period."""
+        later, present = self.later, np.asarray(~np.isnan(self.means).all(-1))
+        train = present & np.isin(self.starts.issues, issues)
+        total, second = train.sum(-1, keepdims=True), (train & later).sum(-1, keepdims=True)
+        few = np.where(later, second, total - second) < FEWEST_FOR_CLIMATOLOGY
+        return np.asarray((few & present & (total >= FEWEST_YEARS)).any(0))
 
     def truth(self, series: xr.DataArray) -> Floats:
         return self.starts.spread(at_targets(series, self.members).values)

@@ -78,7 +78,7 @@ class FittedCorrection(Result):
         attrs = self.data.attrs
         return (
             f"Correction by {METHODS[attrs['method']]} of {listed(self.data['model'])}, for starts "
-            f"in {listed(self._start_months(), 12)}; fitted on observations to {attrs['trained_to']}."
+            f"in {listed(self._start_months(), 12)}; fitted on data to {attrs['trained_to']}."
         )
 
 

@@ -15,6 +15,7 @@ METHODS = {
     "eof": "EOF regression",
     "shrunken": "shrunken EOF regression",
 }
+_VALUES_AT_ONCE = 2**16  # so that the work stays in the cache, however many models there are
 
 
 class Coefficients(NamedTuple):
@@ -43,6 +44,20 @@ def fit(
     leads that at least half of its forecasts have, from the years that have them all. EOF
     regression leaves the first lead an anomaly, or exactly as it is if it was ``issued``.
     """
+    step = max(1, _VALUES_AT_ONCE // means[0].size)
+    parts = [
+        _fit(means[k : k + step], observed, later[k : k + step], modes, issued)
+        for k in range(0, len(means), step)
+    ]
+    return {
+        name: Coefficients(*map(np.concatenate, zip(*(part[name] for part in parts), strict=True)))
+        for name in METHODS
+    }
+
+
+def _fit(
+    means: Floats, observed: Floats, later: Bools, modes: int, issued: bool
+) -> dict[str, Coefficients]:
     present = ~np.isnan(means)
     usable = present.sum(-2) >= np.maximum(present.any(-1).sum(-1, keepdims=True) / 2, 1)
     bias = climatologies(means - observed, later)

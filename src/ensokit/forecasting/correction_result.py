@@ -66,9 +66,11 @@ class Correction(Result):
                 pooled[f"pooled_{k}"].sel(against=against).item() for k in _ESTIMATE
             )
             if np.isnan(low):
-                return f"a gain of {value:z.3f} (too few years for an interval)"
-            verdict = "gain" if low > 0 else "loss" if high < 0 else "tie"
-            return f"a {verdict} ({value:+z.3f}; 95% interval {low:+z.3f} to {high:+z.3f})"
+                return f"a fall in MSE of {value:z.3f} (too few years for an interval)"
+            verdict = "a gain" if low > 0 else "a loss" if high < 0 else "no clear change"
+            return (
+                f"{verdict} (fall in MSE {value:+z.3f}; 95% interval {low:+z.3f} to {high:+z.3f})"
+            )
 
         units = units_label(self.data)
         lines = [
@@ -81,8 +83,8 @@ class Correction(Result):
         ]
         if method != "bias":
             lines.append(
-                f"Against mean-bias removal from the same training years ({mse['bias']:.3f}) it is "
-                f"{gain('bias')}."
+                f"Against mean-bias removal from the same training years ({mse['bias']:.3f}) it "
+                f"brings {gain('bias')}."
             )
         if len(table) > 1:
             better, worse = table["model"][table["low"] > 0], table["model"][table["high"] < 0]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ensokit.core.series import SeriesLike, units_label
-from ensokit.indices.ensembles import Ensemble, from_members, members_of
+from ensokit.indices.ensembles import Ensemble, from_members, is_issued, members_of
 from ensokit.indices.ensembles_anomalies import ensemble_anomalies, observed_anomalies
 from ensokit.verification.cases import Cases
 from ensokit.verification.matching import match
@@ -27,12 +27,14 @@ def hindcast_cases(
     """`match` for a hindcast, after `ensemble_anomalies` has removed its mean error.
 
     That mean is of the scored years themselves, as is usual, which flatters the errors a little.
+    Forecasts that were really issued are scored as they stand.
     """
     members = members_of(forecast, issues=issues, leads=leads)
     series = observed_anomalies(members, observed)
     chosen = from_members(members, keep_member=members.sizes["member"] > 1)
-    anomalies = ensemble_anomalies(chosen, observed=series, climatology_break=climatology_break)
-    return match({"hindcast": anomalies}, series)
+    if not is_issued(members):
+        chosen = ensemble_anomalies(chosen, observed=series, climatology_break=climatology_break)
+    return match({"hindcast": chosen}, series)
 
 
 def skill_tables(cases: Cases) -> dict[str, pd.DataFrame]:

@@ -68,7 +68,7 @@ def model_axis(values: xr.DataArray, dims: Sequence[str]) -> xr.DataArray:
     lone = PurePath(values.attrs.get("source", "")).stem or "model"
     lone = str(values["model"].values) if "model" in values.coords and not other else lone
     places = product(*(values[dim].values for dim in other))
-    labels = [[", ".join(map(str, place)) or lone for place in places]]
+    labels: list[Any] = [[", ".join(map(str, place)) or lone for place in places]]
     labels += [values[dim].values for dim in dims]
     numbers = values.transpose(*other, *dims).values.reshape(*map(len, labels))
     return xr.DataArray(numbers, labels, ("model", *dims), attrs=values.attrs)
@@ -87,6 +87,11 @@ def shaped_like(members: xr.DataArray, forecast: Ensemble) -> xr.Dataset:
     keep_model = "model" in forecast.dims or members.sizes["model"] > 1
     keep_member = "member" in forecast.dims or members.sizes["member"] > 1
     return from_members(members, keep_model=keep_model, keep_member=keep_member)
+
+
+def is_issued(data: Ensemble) -> bool:
+    """Whether these are anomalies that were really issued, and so are scored as they stand."""
+    return (data.attrs.get("provenance"), data.attrs.get("quantity")) == ("issued", "anomaly")
 
 
 def mean_of(values: Floats, axis: int = -1) -> Floats:
@@ -163,7 +168,7 @@ def pool(forecast: Ensemble, groups: Mapping[str, Sequence[str]] | None = None) 
 
 
 def multi_model_mean(forecast: Ensemble) -> xr.Dataset:
-    """The ``mean`` of the models' ensemble means, equally weighted, and their number ``n_models``."""
+    """The equal-weight ``mean`` of the models' ensemble means, and their number ``n_models``."""
     members = members_of(forecast)
     if is_absolute(members):
         raise InputError("each model has its own climatology; take ek.ensemble_anomalies first")

@@ -196,7 +196,7 @@ def _field(values: xr.DataArray, model: str | None) -> xr.DataArray:
         return values.mean("target_month")[:MOST_ROWS].rename(f"{MONTH_NAMES[starts[0]]} starts")
     names = values["model"].values
     return values.mean("model").rename(
-        f"Mean of {names.size} models" if names.size > 1 else names[0]
+        f"Average over {names.size} models" if names.size > 1 else names[0]
     )
 
 

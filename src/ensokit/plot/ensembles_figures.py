@@ -1,6 +1,6 @@
 """The evolution paper's figures 8 and 9, and the other figures of a diagnosis or a correction."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from string import ascii_lowercase
 
@@ -24,14 +24,14 @@ def fidelity_figure(fidelity: Fidelity, *, start_month: int | None = None) -> li
     Of more than eight models, EOFs are drawn for eight, evenly from the closest to the furthest.
     """
     names = _spaced(fidelity.ranking()["model"])
-    seasonal, many = fidelity.data.sizes["start_month"] > 1, fidelity.data.sizes["model"] > 1
+    seasonal, many = fidelity.data.sizes["start_month"] > 1, fidelity.data.sizes["model"] > 2
     scatters = [False] * many + [True] * seasonal if "mse" in fidelity.data else []
     columns = min(len(names), 3 if len(names) in (5, 6) else 4)
     rows = -(-len(names) // columns)
     heights = [2.3, 0.5 + 1.5 * rows, *[2.4] * bool(scatters)]
-    top, middle, *bottom = new_figure(7, sum(heights)).subfigures(
-        len(heights), height_ratios=heights
-    )
+    figure = new_figure(7, sum(heights))
+    grid = figure.add_gridspec(len(heights), height_ratios=heights)
+    top, middle, *bottom = (figure.add_subfigure(grid[k]) for k in range(len(heights)))
     by_month = seasonal or fidelity.data.sizes["model"] > 12
     first = panel.distance_by_start_month if by_month else panel.model_distances
     drawn = [first(fidelity, ax=top.add_subplot())]
@@ -81,7 +81,7 @@ def diagnosis_figures(fidelity: Fidelity, tables: Mapping[str, pd.DataFrame]) ->
         figures["error_terms"] = panel.error_terms(fidelity)
         figures |= {f"skill_{s}": skill_figure(skill, score=s) for s in ("correlation", "rmse")}
     if (ranks := tables.get("rank_histogram")) is not None:
-        shown = ranks[ranks["model"].isin(_spaced(fidelity.ranking()["model"]))]
+        shown = ranks.set_index("model").loc[_spaced(fidelity.ranking()["model"])].reset_index()
         figures["rank_histogram"] = rank_histogram(shown.rename(columns={"model": "forecast"}))
     return figures
 
@@ -92,15 +92,19 @@ def correction_figures(correction: Correction) -> dict[str, object]:
 
 
 def _maps(draw: Callable[..., Axes], names: "pd.Series[str]", start_months: int) -> list[Axes]:
-    """A map for each model, or one for all if they are many or have a single start month."""
+    """Each model's map on one scale, or one map if they are many or have one start month."""
     if start_months == 1 or not 1 < len(names) <= MOST_PANELS:
         return [draw()]
     rows = -(-len(names) // 2)
     figure = new_figure(7, 2.4 * rows)
-    return [draw(model=name, ax=figure.add_subplot(rows, 2, k + 1)) for k, name in enumerate(names)]
+    maps = [draw(model=name, ax=figure.add_subplot(rows, 2, k + 1)) for k, name in enumerate(names)]
+    limits = np.array([ax.collections[0].get_clim() for ax in maps])
+    for ax in maps:
+        ax.collections[0].set_clim(limits.min(), limits.max())
+    return maps
 
 
-def _spaced(names: "pd.Series[str]") -> Sequence[str]:
+def _spaced(names: "pd.Series[str]") -> list[str]:
     places = np.linspace(0, len(names) - 1, min(len(names), MOST_PANELS)).round().astype(int)
     return list(names.iloc[places])
 

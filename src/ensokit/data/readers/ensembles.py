@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ensokit.core import months
 from ensokit.core.errors import InputError, note, reading
 from ensokit.core.forecasts import as_forecast
 from ensokit.core.series import INDEX_NAMES
@@ -52,7 +52,7 @@ def _read(path: Path, variable: str | None, lead_convention: str | None) -> xr.D
         table = read_forecast(path, variable=variable, lead_convention=lead_convention)
         if "members" not in table:
             return table
-        return _checked(table["members"], {**table.attrs, **_target(table)})
+        return _checked(table["members"], {"averaging": 1, **table.attrs, **_target(table)})
     with open_netcdf(path) as opened:
         data = forecast_axes(opened, lead_convention)
         values = _chosen(data, variable)
@@ -70,16 +70,21 @@ def _read(path: Path, variable: str | None, lead_convention: str | None) -> xr.D
         title = f"{values.name} {values.attrs.get('long_name', '')}"
         index = series_name("value" if values.name in _USUAL[3:] else str(values.name), title)
         index = index.removesuffix("_anom").removesuffix("_norm")
-        attrs = {"provenance": "hindcast", "averaging": 1, "source": path.name}
+        attrs: dict[str, str | int] = {
+            "provenance": "hindcast",
+            "averaging": 1,
+            "source": path.name,
+        }
         attrs |= {"target_index": index if index in INDEX_NAMES else "unknown"}
-        attrs |= {key: values.attrs[key] for key in ("units", "averaging") if key in values.attrs}
+        stated = data.attrs | values.attrs
+        attrs |= {key: stated[key] for key in ("units", "averaging") if key in stated}
         if "target_index" in data.coords:  # written by ensokit
             attrs |= {**data.attrs, **_target(data), "source": path.name}
         return _checked(values.load(), attrs, title)
 
 
 def _target(forecast: xr.Dataset) -> dict[str, str]:
-    found = set(map(str, forecast["target_index"].values))
+    found = set(map(str, forecast["target_index"].values.ravel()))
     if len(found) > 1:
         raise InputError(f"the ensemble forecasts {' and '.join(sorted(found))}; keep one index")
     return {"target_index": found.pop()}
@@ -166,8 +171,9 @@ def _overlap(parts: Sequence[xr.Dataset]) -> bool:
 def _gather(pieces: dict[str, list[xr.DataArray]]) -> xr.DataArray:
     """Each model's pieces ``(issue, lead, member)`` in one array, with members renumbered."""
 
-    def labels(arrays: Sequence[xr.DataArray], dim: str) -> pd.Index:
-        return pd.Index(np.concatenate([array[dim].values for array in arrays])).unique()
+    def labels(arrays: Sequence[xr.DataArray], dim: str) -> "pd.Index[Any]":
+        first, *others = (array.get_index(dim) for array in arrays)
+        return first.append(others).unique()
 
     every = [piece for group in pieces.values() for piece in group]
     issues, leads = (labels(every, dim).sort_values() for dim in ("issue", "lead"))
@@ -179,8 +185,7 @@ def _gather(pieces: dict[str, list[xr.DataArray]]) -> xr.DataArray:
     for model, group, own in zip(values, pieces.values(), members, strict=True):
         for piece in group:
             axes = zip((issues, leads, own), AXES[1:], strict=True)
-            place = np.ix_(*(index.get_indexer(piece[dim].values) for index, dim in axes))
+            place = np.ix_(*(index.get_indexer(piece.get_index(dim)) for index, dim in axes))
             model[place] = np.where(np.isnan(piece.values), model[place], piece.values)
-    stamps = months.stamps(months.ordinals(issues))
-    coords = list(pieces), stamps, leads.to_numpy(), np.arange(1, shape[-1] + 1)
+    coords = list(pieces), issues.to_numpy(), leads.to_numpy(), np.arange(1, shape[-1] + 1)
     return xr.DataArray(values, coords, AXES)

@@ -151,7 +151,7 @@ def _only_issue(
             "(MODEL.tmpsfc.YYYYMM.anom.nc), or pass --lead-convention zero if the first target "
             "is the start month"
         )
-    return targets.min(keepdims=True)
+    return np.array([targets.min()])
 
 
 def _as_axis(data: Labelled, name: str | None, axis: str, labels: np.ndarray) -> Labelled:
@@ -159,7 +159,9 @@ def _as_axis(data: Labelled, name: str | None, axis: str, labels: np.ndarray) ->
     dims = data[name].dims if name else ()
     data = data.drop_vars([name] if name else [], errors="ignore")
     if isinstance(data, xr.Dataset) and dims and labels.size == 1:
-        data, dims = data.squeeze(dims, drop=True), ()  # the variables may not have it
+        # Not every variable need have a dimension of one value, so give it to them all.
+        data, dims = data.isel({dims[0]: 0}, missing_dims="ignore"), ()
+        data = data.drop_vars(axis, errors="ignore")
     if not dims:
         return data.expand_dims({axis: labels})
     return data.rename({} if dims[0] == axis else {dims[0]: axis}).assign_coords({axis: labels})

@@ -13,6 +13,8 @@ _STANDARDISED = r"1|sd|std|sigma|σ|standard.deviations?|unitless|dimensionless"
 _TEMPERATURE = r"(°|deg(rees?)?)?.?(c|k|celsius(.scale)?|kelvin(.scale)?)"
 # No member lies this far, in °C or standard deviations, from the normal of a tropical index.
 _STRAY = 9
+# With no units stated, a greater share of impossible values suggests another quantity.
+_MOST_FAULTS = 0.05
 
 
 def understood(values: Floats, units: str, title: str) -> tuple[Floats, dict[str, str]]:
@@ -42,7 +44,13 @@ def understood(values: Floats, units: str, title: str) -> tuple[Floats, dict[str
     values[np.abs(values - (np.median(typical) if absolute[0] else 0)) > _STRAY] = np.nan
     if kelvin and absolute[0]:
         note("The ensemble is in kelvin and was converted to °C.")
-    if dropped := given - np.count_nonzero(~np.isnan(values)):
+    dropped = given - np.count_nonzero(~np.isnan(values))
+    if dropped > _MOST_FAULTS * given and not (temperature or standardised or absolute[0]):
+        raise InputError(
+            f"{dropped:,} of its {given:,} values are no sea temperature anomalies; "
+            "state what they are in the variable's units attribute"
+        )
+    if dropped:
         note(
             f"{dropped:,} of the ensemble's {given:,} values are zero-filled, codes for missing "
             "or impossible, and were taken as missing."
@@ -57,7 +65,7 @@ def understood(values: Floats, units: str, title: str) -> tuple[Floats, dict[str
 def _blank(values: Floats) -> Bools:
     """Zeros that fill a whole trajectory or a whole ensemble, which chance does not."""
     zero = values == 0
-    blank = np.zeros_like(zero)
+    blank = np.zeros(values.shape, bool)
     if zero.any():
         for axis in (-2, -1):
             zeros = zero.sum(axis, keepdims=True)
