@@ -116,7 +116,7 @@ def main():
     the_rest(pair, strengths, oni, roni)
     arguments.out.mkdir(parents=True, exist_ok=True)
     for name, figure in drawn.items():
-        ek.plot.save(figure, arguments.out / f"verification-{name}.png", dpi=130)
+        ek.plot.save(figure, arguments.out / f"verification_{name}.png", dpi=130)
 
 
 if __name__ == "__main__":

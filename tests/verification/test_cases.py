@@ -145,6 +145,7 @@ def test_verdicts(world, noisy):
     assert verdict({"a": poor, "b": good}).startswith("b is ahead of a")
     assert verdict({"a": good, "b": twin}).startswith("It is a tie")
     assert "ahead of c; tied with" in verdict({"a": good, "b": twin, "c": poor})
+    assert "ahead" not in verdict({f"equal {k}": noisy(0.5) for k in range(30)})
     assert "no interval can be given" in verdict({"a": good, "b": poor}, "2000:2003")
     assert "beats climatology" in verdict({"a": noisy(0.3, member=5)})
     assert "worse than climatology" in verdict({"a": -noisy(0.3, member=5)})

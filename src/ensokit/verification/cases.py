@@ -1,7 +1,8 @@
 """Matched cases, and the questions that can be put to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -171,7 +172,8 @@ class Cases(Result):
         """Who is ahead, or that it is a tie, in words; with ``leads``, also the exceptions.
 
         Of more than two forecasts, ``a`` or else the one with the best score is set against the
-        others. A forecast that has no rival is set against climatology.
+        others, the best with wider intervals that allow for that choice. One that has no rival
+        is set against climatology.
         """
         with_probabilities = averages.having(self.data, "rps")
         rivals = max(with_probabilities, averages.having(self.data, "mean"), key=len)
@@ -182,6 +184,8 @@ class Cases(Result):
         elif a is None and len(rivals) > 2:
             score = "rps" if rivals == with_probabilities else "rmse"
             a = str(self.skill(score=[]).groupby("forecast")[score].mean().idxmin())
+            # The best of many equals beats some by luck, so all pairs share the risk (Bonferroni).
+            intervals = replace(intervals, level=1 - (1 - intervals.level) / comb(len(rivals), 2))
         elif a is None:
             score = "rpss" if with_probabilities else "correlation"
             table = self.skill(score=score, intervals=intervals)

@@ -132,13 +132,13 @@ def _percentile(statistic: Statistic, terms: Sequence[Floats], intervals: Interv
     # Single precision halves the work, and its error is far below that of a few thousand draws.
     weights = {size: _times_drawn(uniform[:size]).astype(np.float32) for size in np.unique(years)}
 
-    def resampler(term: Floats) -> Callable[[slice], Floats]:
+    def resampler(term: Floats) -> Callable[[slice], ArrayLike]:
         packed = np.take_along_axis(term.reshape(*present.shape, -1), order, 0).astype(np.float32)
         parts = [packed[:size, years == size].reshape(size, -1) for size in weights]
         places = np.arange(packed[0].size).reshape(packed[0].shape)
         back = np.argsort(np.concatenate([places[years == size].ravel() for size in weights]))
 
-        def totals(batch: slice) -> Floats:
+        def totals(batch: slice) -> ArrayLike:
             drawn = [w[batch] @ part for w, part in zip(weights.values(), parts, strict=True)]
             whole = np.concatenate(drawn, 1).take(back, 1) if len(drawn) > 1 else drawn[0]
             return whole.reshape(-1, *term.shape[1:])

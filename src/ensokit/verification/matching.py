@@ -160,7 +160,7 @@ def _score(
         why = f"the observations are {describe(observed)}" if everyone.any() else "they share none"
         raise InputError(
             f"no case has every forecast and an observation: the issues are "
-            f"{months.describe(issue)}, and {why}"
+            f"{months.describe(issue)}, and {why}; choose other issues or observations"
         )
     for (name, forecast), own in zip(forecasts.items(), complete, strict=True):
         matched = everyone.any(tuple(k for k, n in enumerate(own.shape) if n == 1))

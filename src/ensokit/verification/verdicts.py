@@ -21,13 +21,18 @@ def _listed(names: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def _percent(level: float) -> str:
+    """A level with two digits of its risk: 95%, 98.3%, 99.91%."""
+    return f"{100 - float(f'{100 - 100 * level:.2g}'):.8g}%"
+
+
 def _evidence(row: "pd.Series[Any]", value: str, level: float, sign: str) -> str:
     cases = f"{row['n']:,} case{'s' * int(row['n'] > 1)}"
     cases += f" in {row['years']} year{'s' * int(row['years'] > 1)}"
     if pd.isna(row["low"]):
         return f"{row[value]:{sign}z.3f} on {cases}"
     low, high = (f"{row[end]:{sign}z.3f}" for end in ("low", "high"))
-    return f"{row[value]:{sign}z.3f}, {level:.0%} interval {low} to {high}, on {cases}"
+    return f"{row[value]:{sign}z.3f}, {_percent(level)} interval {low} to {high}, on {cases}"
 
 
 def alone(skill: pd.DataFrame, score: str, level: float) -> str:
@@ -39,7 +44,7 @@ def alone(skill: pd.DataFrame, score: str, level: float) -> str:
     if len(skill) > 1:
         return (
             f"In {name}, {(skill['low'] > 0).sum()} of {len(skill)} have {label} above zero "
-            f"throughout its {level:.0%} interval, each on its own cases."
+            f"throughout its {_percent(level)} interval, each on its own cases."
         )
     evidence = f"{label} {_evidence(row, score, level, '')}"
     if pd.isna(row["low"]):
@@ -81,10 +86,10 @@ def _among(overall: pd.DataFrame, level: float) -> str:
     if overall["against"].duplicated().any():
         return (
             f"On {label}, {name} is ahead in {wins.sum()} of {len(overall)} comparisons, behind in "
-            f"{losses.sum()} and tied in {ties.sum()} ({level:.0%} intervals)."
+            f"{losses.sum()} and tied in {ties.sum()} ({_percent(level)} intervals)."
         )
     kinds = {"ahead of": wins, "tied with": ties, "behind": losses}
     found = {words: overall["against"][which].tolist() for words, which in kinds.items()}
     parts = [f"{words} {_listed(names)}" for words, names in found.items() if names]
     cases = f"{overall['n'].iloc[0]:,} cases"
-    return f"{name} is {'; '.join(parts)} ({label}, {level:.0%} intervals, {cases})."
+    return f"{name} is {'; '.join(parts)} ({label}, {_percent(level)} intervals, {cases})."
