@@ -27,7 +27,6 @@ def hindcast(
     """Run a model through the past, refitting it on what was known at each issue."""
     from ensokit.cli.output import say, show, write
     from ensokit.core import months
-    from ensokit.core.errors import InputError
     from ensokit.core.series import describe
     from ensokit.data.forecast_inputs import forecast_data
     from ensokit.forecasting import models
@@ -40,9 +39,8 @@ def hindcast(
     chosen = models.named(model)
     first, last = months.span(issues or ":")
     data = forecast_data([chosen], obs=obs, variable=obs_variable, index=index, issue=last)
-    if missing := [name for name in models.needs(chosen) if name not in data.inputs]:
-        raise InputError(f"{model} needs the stored {missing[0]}; run `ensokit data update`")
     record = as_record(*data)
+    record.require_phases()
     possible = possible_issues(record)
     if first is None:
         first = max(possible[0], (possible[-1] if last is None else last) // 12 * 12 - 12 * 29)

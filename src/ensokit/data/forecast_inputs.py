@@ -1,6 +1,6 @@
 """The best data at hand for ensokit's own forecasts."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import xarray as xr
@@ -24,7 +24,7 @@ class ForecastData(NamedTuple):
 
 
 def forecast_data(
-    wanted: Iterable[Model],
+    wanted: Sequence[Model],
     *,
     obs: FilePath | None = None,
     variable: str | None = None,
@@ -39,6 +39,11 @@ def forecast_data(
     if index is not None and index not in monthly:
         raise InputError(f"{index} cannot be forecast; choose {' or '.join(monthly)}")
     stored = inputs.available()
+    lacking = [set(models.needs(model)) - set(stored) for model in wanted]
+    if lacking and all(lacking):
+        raise InputError(
+            f"this model needs the stored {min(lacking[0])}; run `ensokit data update`"
+        )
     names = {name for model in wanted for name in models.uses(model) if name in stored}
     others = {name: inputs.load(name) for name in sorted(names)}
     observed = inputs.indices(obs)
@@ -79,7 +84,7 @@ def best_outlook(
     The plume forecasts CPC's indices, so with ``obs`` it is used only if ``model`` asks for it.
     """
     model = model or (None if obs is None else "multivariate")
-    wanted = map(models.named, [model] if model else models.BEST_FIRST)
+    wanted = [models.named(name) for name in ([model] if model else models.BEST_FIRST)]
     month = None if issue is None else months.ordinal(issue)
     data = forecast_data(wanted, obs=obs, variable=variable, index=index, issue=month)
     return outlook(

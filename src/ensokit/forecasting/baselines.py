@@ -54,7 +54,7 @@ class PeriodicAR:
         fitted = regress(past.values[:, 0], int(past.time[0]), self.order)
         if np.isnan(fitted.noise_variance).any():
             raise _too_short(past)
-        # Every month as a linear function of the starting values, a constant and each month's noise.
+        # Every month as a linear function of the starting values, a constant and the noises.
         known = self.order + 1
         response = np.zeros((12, self.order + HORIZON, known + HORIZON))
         response[:, : self.order, : self.order] = np.eye(self.order)

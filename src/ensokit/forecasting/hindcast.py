@@ -28,7 +28,7 @@ def hindcast(
     observed: "SeriesLike | xr.Dataset",
     *,
     split: PastOnly,
-    inputs: Inputs = {},
+    inputs: Inputs | None = None,
     target: str | None = None,
     last_lead: int = 17,
     averaging: int = 3,
@@ -129,7 +129,7 @@ def tabulate(
     mean, sd = np.full((2, *shape), np.nan)
     paths = np.full((*shape, members), np.nan)
     counted = {}
-    base = np.random.default_rng(seed).integers(2**62)
+    base = int(np.random.default_rng(seed).integers(2**62))
     for row, (issue, prediction) in enumerate(predictions.items()):
         kept = (prediction.leads >= first) & (prediction.leads <= last)
         columns = prediction.leads[kept] - first
@@ -152,6 +152,8 @@ def tabulate(
             "category": list(ENSO.names),
         },
     )
+    if not record.has_phases:
+        data = data.drop_dims("category")
     if members:
         data["members"] = (*dims, "member"), paths
     return as_forecast(data, **description(record, next(iter(predictions.values())).averaging))

@@ -6,13 +6,15 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
+from ensokit.core.errors import InputError
 from ensokit.forecasting import oscillator
 from ensokit.forecasting.protocol import HORIZON, Forecaster, Past, Prediction
 
 HEAT_CONTENT = ("wwv", "wwv_anom", "t300", "t300_anom", "heat_content")
 LONGEST_DELAY = 3  # months by which a predictor may lag the index
-LEAST_MONTHS = 96  # that a predictor must share with the others
+LEAST_MONTHS = 96  # that all the series must share, each with the month after
 TRAINING_YEARS = 70  # earlier observations are noisier, and would widen the short leads
 FOLDS = 4
 RECENT = 6 * oscillator.MEMORY + LONGEST_DELAY  # months that a forecast looks back
@@ -61,7 +63,7 @@ def predictors(past: Past, late: Ints) -> list[int]:
     enough = LEAST_MONTHS
     for k in order:
         both = shared & present[:, k]
-        if both.sum() >= enough and np.ptp(values[both, k]) > 0:
+        if (both[1:] & both[:-1]).sum() >= enough and np.ptp(values[both, k]) > 0:
             chosen, shared = [*chosen, k], both
             enough = max(enough, 3 * min(both.sum(), 12 * 40) // 4)
     if len(chosen) > 2 and names[chosen[1]] not in HEAT_CONTENT:
@@ -78,6 +80,11 @@ def _precursor(values: Floats) -> int:
 
 
 def _train(past: Past, late: Ints) -> Forecaster:
+    if np.isfinite(np.diff(past.values[-12 * TRAINING_YEARS :, 0])).sum() < LEAST_MONTHS:
+        raise InputError(
+            f"the index before {months.label(past.issue)} has too many gaps for this model; "
+            f"it needs {LEAST_MONTHS} pairs of consecutive months"
+        )
     columns = predictors(past, late)
     values = delayed(past.values[:, columns], late[columns])[-12 * TRAINING_YEARS :]
     values = values[np.argmax(~np.isnan(values).any(1)) :]

@@ -42,7 +42,8 @@ def _step_prior(count: int) -> Floats:
     np.fill_diagonal(now, 0.1)
     past[:2, :2] = 0.06
     quadratic[0], quadratic[1:2] = 0.02, 0.03
-    return np.hstack([now, past, quadratic])[..., None] * np.array([1, 0.7, 0.7, 0.3, 0.3])
+    prior: Floats = np.hstack([now, past, quadratic])[..., None] * [1, 0.7, 0.7, 0.3, 0.3]
+    return prior
 
 
 def _correction_prior(count: int) -> Floats:
@@ -126,7 +127,8 @@ def fit(state: Floats, following: Floats, future: Floats, usable: Bools) -> Osci
         weights = np.zeros((size, targets.shape[-1]))
         system = gram[free][:, free] + np.diag(variance / prior.ravel()[free] ** 2)
         weights[free] = np.linalg.solve(system, moments.reshape(size, -1)[free])
-        return (_HARMONICS @ weights.reshape(-1, 5, targets.shape[-1])).swapaxes(0, 1)
+        by_month: Floats = _HARMONICS @ weights.reshape(-1, 5, targets.shape[-1])
+        return by_month.swapaxes(0, 1)
 
     def pooled(values: Floats) -> Floats:
         weights = _NEARBY / (_NEARBY @ usable.sum(1))[:, None]

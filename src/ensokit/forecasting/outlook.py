@@ -14,11 +14,12 @@ from ensokit.core.errors import InputError
 from ensokit.core.forecasts import as_forecast
 from ensokit.core.result import Result
 from ensokit.core.series import SeriesLike, describe, select
-from ensokit.forecasting import models, outlook_tables, outlook_words
+from ensokit.forecasting import models, outlook_words
 from ensokit.forecasting.analogues import analogues
 from ensokit.forecasting.events import LEVELS, events
 from ensokit.forecasting.hindcast import description, possible_issues
 from ensokit.forecasting.multivariate import LONGEST_DELAY
+from ensokit.forecasting.outlook_tables import forecast_table, other_tables
 from ensokit.forecasting.protocol import Inputs, Model, Past, Prediction
 from ensokit.forecasting.record import Record, as_record
 from ensokit.forecasting.track_record import track_record
@@ -35,7 +36,7 @@ class Outlook(Result):
     """A seasonal forecast from one issue, with the events that it implies and its track record.
 
     On ``lead``: ``mean``, ``sd``, ``quantile (level)``, ``probability (category)``,
-    ``strength_probability (strength)``, and last month's ``previous_mean`` and
+    ``strength_probability (strength)``, and the last outlook's ``previous_mean`` and
     ``previous_probability`` for the same seasons. ``history (time)`` is the observed index. The
     other variables are those of `events`, `analogues` and `track_record`.
     """
@@ -50,9 +51,11 @@ class Outlook(Result):
         """Whether it is this month's outlook or last month's, with all its observations."""
         return months.today() - self.issue <= 1 and not self.data.attrs["late"]
 
-    def forecast(self) -> xr.Dataset:
-        """The outlook as a forecast with one issue, for `match` and triggers."""
-        data = self.data[["mean", "sd", "probability"]].drop_attrs()
+    def forecast(self, *, strengths: bool = False) -> xr.Dataset:
+        """The outlook as a forecast with one issue, of three phases or nine ``strengths``."""
+        nine = self.data["strength_probability"].rename(strength="category")
+        chances = nine if strengths else self.data["probability"]
+        data = self.data[["mean", "sd"]].assign(probability=chances).drop_attrs()
         keys = ("target_index", "averaging", "quantity", "units", "provenance")
         said = {key: self.data.attrs[key] for key in keys if key in self.data.attrs}
         issued = data.expand_dims(issue=months.stamps([self.issue]))
@@ -71,7 +74,11 @@ class Outlook(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """``probabilities``, ``strength``, ``events``, ``analogues`` and, if known, ``skill``."""
-        return outlook_tables.tables(self.data, self.forecast())
+        return {
+            "probabilities": forecast_table(self.forecast(), "probability", "mean", "sd"),
+            "strength": forecast_table(self.forecast(strengths=True), "probability"),
+            **other_tables(self.data),
+        }
 
     def to_pandas(self) -> pd.DataFrame:
         return self.tables()["probabilities"]
@@ -81,7 +88,7 @@ def outlook(
     observed: "SeriesLike | xr.Dataset",
     *,
     issue: str | None = None,
-    inputs: Inputs = {},
+    inputs: Inputs | None = None,
     target: str | None = None,
     model: Model | str | None = None,
     seed: Seed = 0,
@@ -93,8 +100,11 @@ def outlook(
     month's plume, else `Multivariate`.
     """
     record = as_record(observed, target, inputs)
+    record.require_phases()
     if model is None:
-        usable = [k for k in models.BEST_FIRST if set(models.needs(models.named(k))) <= set(inputs)]
+        usable = [
+            k for k in models.BEST_FIRST if set(models.needs(models.named(k))) <= set(record.inputs)
+        ]
         choices = {name: models.named(name) for name in usable}
     elif isinstance(model, str):
         choices = {model: models.named(model)}
@@ -111,11 +121,14 @@ def outlook(
             "Choose another issue, or bring newer data with `ensokit data update`"
         )
     name, past, prediction = first
+    if np.isnan(past.seasons[-12:]).all():
+        raise InputError("an outlook starts from a whole season in the last year; fill the gaps")
     leads = prediction.leads[(prediction.leads >= 0) & (prediction.leads <= LAST_LEAD)]
-    before = _issued(choices, record, past.issue - 1)
+    earlier = (_issued(choices, record, past.issue - back) for back in (1, 2, 3))
+    before = next(filter(None, earlier), None)
     parts = [
         _seasons(prediction, past).sel(lead=leads),
-        _previous(before[2], leads).assign_attrs(previous_model=before[0]) if before else None,
+        _previous(*before, past.issue, leads) if before else None,
         events(*_trajectories(prediction, past, seed), past.issue),
         analogues(past, leads),
         track_record(choices[name], record, past, leads),
@@ -182,13 +195,14 @@ def _seasons(prediction: Prediction, past: Past) -> xr.Dataset:
     )
 
 
-def _previous(prediction: Prediction, leads: Ints) -> xr.Dataset:
+def _previous(name: str, past: Past, prediction: Prediction, issue: int, leads: Ints) -> xr.Dataset:
     return xr.Dataset(
         {
             "previous_mean": ("lead", prediction.mean),
             "previous_probability": (("lead", "category"), prediction.probabilities(ENSO)),
         },
-        {"lead": prediction.leads - 1},
+        {"lead": prediction.leads + past.issue - issue},
+        {"previous_model": name, "previous_issue": months.label(past.issue)},
     ).reindex(lead=leads)
 
 

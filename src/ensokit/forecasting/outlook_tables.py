@@ -18,15 +18,9 @@ def forecast_table(forecast: xr.Dataset, *variables: str) -> pd.DataFrame:
     )
 
 
-def tables(data: xr.Dataset, forecast: xr.Dataset) -> dict[str, pd.DataFrame]:
-    """The tables of an outlook's ``data``, by name."""
-    nine = data["strength_probability"].rename(strength="category")
-    strengths = forecast.drop_dims("category").assign(
-        nine=nine.expand_dims(issue=forecast["issue"])
-    )
+def other_tables(data: xr.Dataset) -> dict[str, pd.DataFrame]:
+    """The events, analogues and skill in an outlook's ``data``."""
     found = {
-        "probabilities": forecast_table(forecast, "probability", "mean", "sd"),
-        "strength": forecast_table(strengths, "nine"),
         "events": _events(data),
         "analogues": data[["analogue_issue", "distance"]]
         .to_dataframe()

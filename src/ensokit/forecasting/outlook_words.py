@@ -7,7 +7,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Ints
 from ensokit.core.categories import ENSO, STRENGTH, category_label, round_decimal
 from ensokit.core.series import INDEX_NAMES, units_label
-from ensokit.forecasting.events import PHASES, WINDOW
+from ensokit.forecasting.events import WINDOW
 from ensokit.indices.episodes import episode_signs
 
 WORTH_TELLING = 0.25  # the chance above which an episode's timing and peak are described
@@ -65,7 +65,8 @@ def _status(data: xr.Dataset) -> str:
     else:
         text = f"A past outlook: what ensokit would have said in {month}, from earlier data only."
     if late:
-        text += f" Its observations stop {_months(late)} short, in {months.month_label(issue - 1 - late)}."
+        last = months.month_label(issue - 1 - late)
+        text += f" Its observations stop {_months(late)} short, in {last}."
     return text
 
 
@@ -105,39 +106,37 @@ def _outlook(data: xr.Dataset) -> str:
 
 
 def _events(data: xr.Dataset) -> str:
-    seasons = months.ordinals(data["season"].values)
-    chances = [percent(chance) for chance in data["episode"].values]
+    first, last = map(months.season_label, _issue(data) + np.array([0, data.attrs["window"] - 1]))
+    cold, warm = chances = data["episode"].values
     sentences = [
-        "The chance that a five-season episode covers part of "
-        f"{months.season_label(seasons[0])} to {months.season_label(seasons[data.attrs['window'] - 1])} "
-        f"is {chances[1]} for El Niño and {chances[0]} for La Niña."
+        f"The chance that a five-season episode covers part of {first} to {last} is "
+        f"{percent(warm)} for El Niño and {percent(cold)} for La Niña."
     ]
-    for phase in sorted(PHASES, key=lambda name: -data["episode"].sel(phase=name).item()):
-        one = data.sel(phase=phase)
-        if (chance := one["episode"].item()) < WORTH_TELLING:
-            continue
-        begun, ended = (one[name].values >= chance / 2 for name in ("begun", "ended"))
-        start = "is under way by" if begun[0] else "begins around"
-        end = (
-            f"is over by {months.season_label(seasons[ended.argmax()])}"
-            if ended.any()
-            else f"lasts beyond {months.season_label(seasons[-1])}"
-        )
-        low, _, median, _, high = one["peak"].values
-        sentences.append(
-            f"In the middle case, such {'an' if phase == 'el_nino' else 'a'} {category_label(phase)} "
-            f"{start} {months.season_label(seasons[begun.argmax()])}, peaks at {_value(median, data)} "
-            f"(90%: {round_decimal(low):+.1f} to {round_decimal(high):+.1f}) and {end}."
-        )
-    for winter, chance in zip(
-        data["winter"].values, data["second_year_la_nina"].values, strict=True
-    ):
-        if chance >= 0.05:
-            season = months.season_label(months.ordinal(winter))
-            sentences.append(
-                f"The chance of a second La Niña winter running in {season} is {percent(chance)}."
-            )
+    likely = [k for k in np.argsort(-chances) if chances[k] >= WORTH_TELLING]
+    sentences += [_course(data.isel(phase=k)) for k in likely]
+    winters = months.ordinals(data["winter"].values)
+    sentences += [
+        f"The chance that {months.season_label(winter)} is a second La Niña winter in a row is "
+        f"{percent(chance)}."
+        for winter, chance in zip(winters, data["second_year_la_nina"].values, strict=True)
+        if chance >= 0.05
+    ]
     return " ".join(sentences)
+
+
+def _course(episode: xr.Dataset) -> str:
+    """The median onset, peak and end among the trajectories that have an episode."""
+    seasons = [months.season_label(month) for month in months.ordinals(episode["season"].values)]
+    chance, name = episode["episode"].item(), category_label(episode["phase"].item())
+    begun, ended = (episode[key].values >= chance / 2 for key in ("begun", "ended"))
+    start = f"{'is under way by' if begun[0] else 'begins around'} {seasons[begun.argmax()]}"
+    end = f"is over by {seasons[ended.argmax()]}" if ended.any() else f"outlasts {seasons[-1]}"
+    low, _, median, _, high = round_decimal(episode["peak"].values)
+    peak = f"peaks at {_value(median, episode)} (90% range {low:+.1f} to {high:+.1f})"
+    if low == high:
+        peak = f"has peaked at {_value(median, episode)}"
+    opening = f"The {name}" if chance >= 0.95 else f"If there is one, the {name}"
+    return f"{opening} {start}, {peak} and, more likely than not, {end}."
 
 
 def _change(data: xr.Dataset) -> str:
@@ -152,10 +151,12 @@ def _change(data: xr.Dataset) -> str:
         "about the same" if abs(shift) < 0.05 else f"{size} {'warmer' if shift > 0 else 'cooler'}"
     )
     other = data.attrs["previous_model"]
+    before_month = months.month_label(months.ordinal(data.attrs["previous_issue"]))
     by = f" (by the {other} model)" if other != data.attrs["model"] else ""
+    season = months.season_label(int(_targets(data)[lead]))
     return (
-        f"Against last month's outlook{by}, the coming year is {text}. The largest move is in the "
-        f"chance of {_phase(2 * side)} in {months.season_label(_targets(data)[lead])}, from "
+        f"Against the outlook of {before_month}{by}, the coming year is {text}. "
+        f"The largest move is in the chance of {_phase(2 * side)} in {season}, from "
         f"{percent(before[lead, 2 * side])} to {percent(now[lead, 2 * side])}."
     )
 
@@ -170,22 +171,25 @@ def _trust(data: xr.Dataset) -> str:
     month = months.MONTH_NAMES[_issue(data) % 12]
     if "rpss" not in data:
         return f"There are too few earlier {month} forecasts for a track record."
-    clear = int(np.cumprod(data["rpss_low"].values > 0).sum())
     leads, targets = data["lead"].values, _targets(data)
+    ahead = int(np.cumprod(data["rpss"].values > 0).sum())
+    clear = int((data["rpss_low"].values[:ahead] > 0).sum())
     reach = (
-        f"clearly beat climatology out to lead {leads[clear - 1]}, here "
-        f"{months.season_label(targets[clear - 1])}"
-        if clear
-        else f"did not clearly beat climatology at lead {leads[0]}"
+        f"beat climatology out to lead {leads[ahead - 1]}, here "
+        f"{months.season_label(targets[ahead - 1])}, and by more than chance (95% level) at "
+        f"{clear or 'none'} of those {ahead} leads"
+        if ahead
+        else f"did not beat climatology even at lead {leads[0]}"
     )
     scores = ", ".join(
         f"{data['rpss'].sel(lead=lead).item():z.2f} at lead {lead}"
         for lead in (2, 5, 8, 11)
-        if lead in leads
+        if lead in leads and data["rpss"].sel(lead=lead).notnull()
     )
     return (
         f"Issued each {month} of {data.attrs['track_record']} from past data only, this model "
-        f"{reach} (RPSS {scores}). Its 90% ranges held {data['coverage'].item():.0%} of outcomes."
+        f"{reach}. Its skill (RPSS: 1 is perfect, 0 is climatology) was {scores}, and its "
+        f"90% ranges held {data['coverage'].item():.0%} of outcomes."
     )
 
 

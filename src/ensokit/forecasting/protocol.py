@@ -102,7 +102,11 @@ class Prediction:
     def __post_init__(self) -> None:
         for name in ("mean", "covariance"):
             object.__setattr__(self, name, np.asarray(getattr(self, name), np.float64))
-        if self.mean.ndim != 1 or self.covariance.shape != self.mean.shape * 2:
+        if (
+            not self.mean.size
+            or self.mean.ndim != 1
+            or self.covariance.shape != self.mean.shape * 2
+        ):
             raise InputError(
                 "a prediction needs a mean (lead) and a covariance (lead, lead), "
                 f"not shapes {self.mean.shape} and {self.covariance.shape}"
@@ -158,7 +162,7 @@ class Prediction:
         size = known.size + self.mean.size
         if size < 3:
             raise InputError("this prediction is too short for a season; ask for averaging=1")
-        window = sum(np.eye(size - 2, size, k) for k in range(3)) / np.float64(3)
+        window = np.mean([np.eye(size - 2, size, k) for k in range(3)], 0)
         offset, weights = window[:, : known.size] @ known, window[:, known.size :]
         return Prediction(
             offset + weights @ self.mean,

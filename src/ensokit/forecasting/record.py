@@ -10,7 +10,15 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError
-from ensokit.core.series import SeriesLike, as_series, on_months, trim
+from ensokit.core.series import (
+    INDEX_NAMES,
+    SEASONAL_INDEX,
+    SeriesLike,
+    as_series,
+    describe,
+    on_months,
+    trim,
+)
 from ensokit.forecasting.protocol import Inputs, Past
 from ensokit.indices.anomalies import centred_anomalies, is_absolute, monthly_means
 
@@ -35,14 +43,29 @@ class Record:
         first = self.observed.isel(variable=0, drop=True)
         return trim(first.assign_attrs(self.attrs[0]).rename(self.observed["variable"].item(0)))
 
+    @property
+    def has_phases(self) -> bool:
+        """Whether ±0.5 marks El Niño and La Niña: not if the index says it is no Pacific SST."""
+        said = self.attrs[0]
+        elsewhere = said.get("index") in INDEX_NAMES and "nino" not in said["index"]
+        in_degrees = said.get("units", "degC") == "degC" and said.get("quantity") != "standardised"
+        return in_degrees and not elsewhere
+
+    def require_phases(self) -> None:
+        if not self.has_phases:
+            raise InputError(
+                f"{describe(self.target)} is not a Niño index in °C, so it has no El Niño or "
+                "La Niña; forecast its values with ek.hindcast"
+            )
+
     def as_of(self, issue: int, training: xr.DataArray | None = None) -> Past:
         """What is public at ``issue``, with normals from ``training`` or else from all of that."""
-        time = self.time
-        if training is None:
-            training = self.observed.where(xr.DataArray(time < issue, dims="time"))
-        columns = [training.isel(variable=k, drop=True) for k in range(len(self.attrs))]
-        normals = [_normal(c.assign_attrs(a)) for c, a in zip(columns, self.attrs, strict=True)]
-        values = self.observed.values - np.stack(normals, 1)
+        time, values = self.time, self.observed.values
+        known = (
+            np.where(time[:, None] < issue, values, np.nan) if training is None else training.values
+        )
+        normals = [_normal(column, time, a) for column, a in zip(known.T, self.attrs, strict=True)]
+        values = values - np.stack(normals, 1)
         values = np.pad(values, ((0, max(issue - time[-1] - 1, 0)), (0, 0)), constant_values=np.nan)
         names = tuple(map(str, self.observed["variable"].values))
         attrs = dict(self.attrs[0])
@@ -51,7 +74,9 @@ class Record:
         return Past(int(time[0]) + len(values), values, names, attrs, self.inputs).before(issue)
 
 
-def as_record(observed: "SeriesLike | xr.Dataset", target: str | None, inputs: Inputs) -> Record:
+def as_record(
+    observed: "SeriesLike | xr.Dataset", target: str | None, inputs: Inputs | None
+) -> Record:
     """A record from one monthly series, or from several of which ``target`` is to be forecast."""
     if isinstance(observed, pd.DataFrame):
         series = {str(name): as_series(column) for name, column in observed.items()}
@@ -61,14 +86,20 @@ def as_record(observed: "SeriesLike | xr.Dataset", target: str | None, inputs: I
         single = as_series(observed)
         series = {target or str(single.name or "index"): single}
     target = _target(list(series), target)
-    if series[target].attrs.get("averaging", 1) != 1:
+    # A season stamped with the last month before an issue would reach into the issue month.
+    monthly = {
+        name: values
+        for name, values in series.items()
+        if values.attrs.get("averaging", 3 if name.lower() in SEASONAL_INDEX.values() else 1) == 1
+    }
+    if target not in monthly:
         raise InputError(
             f"{target} holds three-month means, and models start from monthly values; "
             "give monthly Niño 3.4, which is then forecast as ONI"
         )
-    # A season stamped with the last month before an issue would reach into the issue month.
-    monthly = {k: v for k, v in series.items() if v.attrs.get("averaging", 1) == 1}
-    monthly = {target: monthly[target], **monthly}
+    # Full values and their anomalies are one predictor, and only the first have no later base.
+    twins = {f"{name}_anom" for name in monthly} | {target.removesuffix("_anom")}
+    monthly = {target: monthly[target]} | {k: v for k, v in monthly.items() if k not in twins}
     for name, values in monthly.items():
         if values.ndim != 1 or np.isinf(values.values).any():
             raise InputError(f"{name} must be one finite series in time; select one, with .sel()")
@@ -80,7 +111,11 @@ def as_record(observed: "SeriesLike | xr.Dataset", target: str | None, inputs: I
     attrs = tuple(dict(values.attrs) for values in monthly.values())
     if target.lower() in _NINO34:
         attrs[0].setdefault("index", "rnino34" if target.lower() == "rnino34" else "nino34")
-    return Record(table, attrs, inputs)
+    labelled = {
+        k: v if isinstance(v, xr.Dataset | xr.DataArray) else as_series(v)
+        for k, v in (inputs or {}).items()
+    }
+    return Record(table, attrs, labelled)
 
 
 def _target(names: list[str], asked: str | None) -> str:
@@ -94,20 +129,25 @@ def _target(names: list[str], asked: str | None) -> str:
     )
 
 
-def _normal(training: xr.DataArray) -> Floats:
+def _normal(values: Floats, time: Ints, attrs: dict[str, Any]) -> Floats:
     """What to subtract from each month, known or to come: zero if these are anomalies already.
 
     Full values go on CPC's centred base periods as they stood at the end of the training data,
     so the months to come share the base on which CPC would first publish them. A record that
     holds no such period uses its own means.
     """
-    values, time = training.values, months.ordinals(training["time"].values)
+    if attrs.get("quantity", "absolute") != "absolute":
+        return np.zeros(values.shape)
     if np.isnan(values).all():
-        return np.full(values.shape, np.nan)
+        return values
+    training = xr.DataArray(values, {"time": months.stamps(time)}, "time", attrs=attrs)
     if not is_absolute(training):
         return np.zeros(values.shape)
     try:
-        normal = (training - centred_anomalies(training).reindex_like(training)).values
+        anomaly = centred_anomalies(training)
     except InputError:
         return monthly_means(values, time)[time % 12]
+    normal = np.full(values.shape, np.nan)
+    covered = months.ordinals(anomaly["time"].values) - time[0]
+    normal[covered] = values[covered] - anomaly.values
     return pd.Series(normal).groupby(time % 12).ffill().to_numpy()

@@ -1,0 +1,206 @@
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import ensokit as ek
+from ensokit.core import months
+from ensokit.data import builtin
+from ensokit.forecasting.models import MODELS
+from ensokit.forecasting.record import as_record
+
+
+def series(values, first="1980-01", name="nino34", **attrs):
+    time = months.stamps(months.ordinal(first) + np.arange(len(values)))
+    return xr.DataArray(np.asarray(values, float), {"time": time}, "time", name, attrs)
+
+
+def noise(years=20, first="1980-01", seed=0):
+    return series(np.random.default_rng(seed).standard_normal(12 * years), first)
+
+
+@dataclass
+class Spy:
+    """Keeps all that it is shown, and forecasts 1, 2, 3, 4 with unit variance."""
+
+    fitted: list = field(default_factory=list)
+    shown: list = field(default_factory=list)
+
+    def fit(self, past):
+        self.fitted.append(past)
+        return lambda now: self.shown.append(now) or ek.Prediction([1, 2, 3, 4], np.eye(4))
+
+
+@dataclass
+class Fixed:
+    prediction: object
+
+    def fit(self, past):
+        return lambda now: self.prediction
+
+
+def owner(array):
+    return array if array.base is None else owner(array.base)
+
+
+def test_a_model_is_shown_nothing_from_its_issue_month_on():
+    clock = series(months.ordinal("1980-01") + np.arange(240), quantity="anomaly")
+    weeks = pd.date_range("1994-01-05", "1997-01-01", freq="7D")
+    inputs = {
+        "season": clock.assign_attrs(averaging=3),
+        "month": clock.to_series(),
+        "weekly": xr.DataArray(np.ones(weeks.size), {"week": weeks}),
+        "plume": clock.rename(time="issue").to_dataset(),
+    }
+    spy = Spy()
+    ek.hindcast(spy, clock, split=ek.PastOnly("1995-05", "1996-03"), inputs=inputs)
+    assert [months.label(past.issue) for past in spy.fitted] == ["1995-05", "1996-01"]
+    assert len(spy.shown) == 11
+    for past in spy.fitted + spy.shown:
+        assert owner(past.values).max() == past.series[-1] == past.issue - 1
+        assert owner(past.inputs["month"].values).max() == past.issue - 1
+        assert owner(past.inputs["season"].values).max() == past.issue - 2
+        assert past.inputs["plume"]["nino34"].max() == past.issue
+        days_left = months.stamps(past.issue) - past.inputs["weekly"]["week"].values[-1]
+        assert 4 <= days_left / np.timedelta64(1, "D") <= 10
+        with pytest.raises(ek.InputError, match="not in the past"):
+            past.before(past.issue + 1)
+
+
+@pytest.fixture(scope="module")
+def real(shared):
+    observed = builtin.oras5()[["wwv", "iod"]].merge(builtin.ersst()[-900:], join="outer")
+    plume = ek.read_forecast(shared / "issued/iri/enso_plumes.json")
+    weekly = ek.read_weekly(shared / "observed/cpc/wksst9120.for")
+    return observed, {"plume": plume, "weekly": weekly}
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("issue", ["2016-01", "2017-04"])
+def test_changing_everything_from_the_issue_on_moves_no_forecast(real, name, issue):
+    observed, inputs = real
+    start = np.datetime64(f"{issue}-01")
+
+    def spoil(data, later):
+        return data.where(~later, 40 - 3 * data).assign_attrs(data.attrs)
+
+    plume, weekly = inputs["plume"], inputs["weekly"]
+    changed = {
+        "plume": plume.assign(mean=spoil(plume["mean"], plume["issue"] > start)),
+        "weekly": weekly.map(spoil, args=(weekly["week"] >= start,), keep_attrs=True),
+    }
+
+    def forecast(observed, inputs):
+        split = ek.PastOnly("2015-12", "2017-06")
+        made = ek.hindcast(MODELS[name], observed, split=split, inputs=inputs, members=3)
+        return made.sel(issue=slice(None, start))
+
+    honest = forecast(observed, inputs)
+    spoiled = observed.map(spoil, args=(observed["time"] >= start,), keep_attrs=True)
+    assert honest["mean"].sel(issue=start).notnull().sum() >= 9
+    xr.testing.assert_identical(honest, forecast(spoiled, changed))
+    shorter = forecast(observed.sel(time=observed["time"] < start), inputs)
+    xr.testing.assert_allclose(honest, shorter, rtol=1e-9)
+
+
+def test_persistence_issued_in_june_repeats_may():
+    observed = noise()
+    observed.loc["1995-05":"1995-06"] = [0.2, 0.9]
+    split = ek.PastOnly("1995-06", "1995-06")
+    forecast = ek.hindcast(ek.Persistence(), observed, split=split, averaging=1)
+    assert forecast["lead"][0] == 0
+    assert (forecast["mean"] == 0.2).all()
+
+
+def test_the_first_season_joins_the_last_observed_month():
+    observed = noise()
+    observed.loc["1995-04":"1995-05"] = [-3, 6]
+    spy = Spy()
+    forecast = ek.hindcast(spy, observed, split=ek.PastOnly("1995-06", "1995-06")).squeeze()
+    np.testing.assert_allclose(forecast["mean"], [3, 2, 3])
+    np.testing.assert_allclose(forecast["sd"], np.sqrt([2, 3, 3]) / 3)
+    assert (forecast["target_index"], forecast.provenance) == ("oni", "past-only")
+    seasons = ek.Prediction([1, 2, 3, 4], np.eye(4)).seasonal(spy.shown[0])
+    assert (seasons.first_lead, seasons.mean[0]) == (-1, pytest.approx(4 / 3))
+
+
+@pytest.mark.parametrize("issue", ["2010-12", "2011-01", "2021-06"])
+def test_full_values_get_the_base_period_that_oni_had_at_the_time(issue):
+    sst = builtin.ersst()
+    past = as_record(sst, None, None).as_of(months.ordinal(issue))
+    then = ek.oni(sst.sel(time=sst["time"] < np.datetime64(issue)))
+    np.testing.assert_allclose(past.seasons[1:-1], then, atol=1e-12)
+
+
+def test_months_after_the_fit_keep_its_base_period():
+    warming = series(26 + np.arange(12 * 60) // 12 / 10, "1961-01")
+    spy = Spy()
+    ek.hindcast(spy, warming, split=ek.PastOnly("2014-01", "2014-12"))
+    assert spy.shown[-1].values[-1, 0] == pytest.approx((2014 - 1995.5) / 10)  # 1981-2010
+
+
+def test_members_follow_the_joint_distribution_and_are_independent_between_issues():
+    covariance = 0.8 ** abs(np.subtract.outer(range(4), range(4)))
+    model = Fixed(ek.Prediction(np.arange(4), covariance, averaging=3, first_lead=1))
+    both = ek.hindcast(model, noise(), split=ek.PastOnly("1995-01", "1995-02"), members=20_000)
+    first, second = both["members"].values
+    assert both["lead"].values.tolist() == [1, 2, 3, 4]
+    np.testing.assert_allclose(np.cov(first), covariance, atol=0.04)
+    assert abs(np.corrcoef(first[0], second[0])[0, 1]) < 0.03
+    alone = ek.hindcast(model, noise(), split=ek.PastOnly("1995-02", "1995-02"), members=20_000)
+    np.testing.assert_array_equal(alone["members"][0], second)
+
+
+def test_probabilities_of_members_are_counted():
+    model = Fixed(ek.Prediction.from_members([[-1], [-1], [-1], [9]], averaging=3))
+    forecast = ek.hindcast(model, noise(), split=ek.PastOnly("1995-01", "1995-01"))
+    assert forecast["probability"].values.ravel().tolist() == [0.75, 0, 0.25]
+
+
+def test_issues_without_their_last_month_are_reported():
+    observed = noise()
+    observed.loc["1995-05"] = np.nan
+    with pytest.warns(ek.DataNote, match=r"3 of 62 issues \(1995-06 to 1995-07, 2000-02\)"):
+        forecast = ek.hindcast(ek.PeriodicAR(), observed, split=ek.PastOnly("1995-01", "2000-02"))
+    assert forecast.sizes["issue"] == 59
+
+
+def test_seasons_are_never_predictors_and_other_indices_have_no_phases():
+    spy, split = Spy(), ek.PastOnly("1995-01", "1995-01")
+    table = pd.DataFrame({name: noise().to_series() for name in ("wwv", "oni", "Nino34")})
+    ek.hindcast(spy, table, split=split)
+    assert spy.shown[0].names == ("Nino34", "wwv")
+    assert "probability" not in ek.hindcast(spy, builtin.oras5(), split=split, target="wwv")
+
+
+@pytest.mark.parametrize(
+    ("model", "observed", "options", "message"),
+    [
+        (Spy(), noise(9), {}, "too few"),
+        (Spy(), noise().rename("oni"), {}, "three-month means"),
+        (Spy(), noise().expand_dims(model=2), {}, "select one"),
+        (Spy(), noise().to_dataset(name="a").assign(b=noise()), {}, "name the series"),
+        (Spy(), noise(), {"split": ek.LeaveYearsOut()}, "past only"),
+        (Spy(), noise(), {"split": ek.PastOnly("2050-01")}, "no issue falls"),
+        (Spy(), noise(), {"inputs": {"x": xr.DataArray([1.0])}}, "has no dates"),
+        (Spy(), noise(), {"members": 10**9}, "members must be"),
+        (Fixed(None), noise(), {}, "lacks its data"),
+        (Fixed([0.0]), noise(), {}, "ek.Prediction"),
+        (Fixed(ek.Prediction([0], [[1]], 3)), noise(), {"averaging": 1}, "averaging=1"),
+        (ek.Multivariate(), noise(40, "1970-01").where(np.arange(480) % 2), {}, "too many gaps"),
+        (ek.PeriodicAR(), noise() * 0, {}, "flat"),
+    ],
+)
+def test_refusals(model, observed, options, message):
+    with pytest.raises(ek.InputError, match=message):
+        ek.hindcast(model, observed, **{"split": ek.PastOnly("1999-01"), **options})
+
+
+@pytest.mark.parametrize(
+    ("mean", "covariance"), [([0, 0], [1, 1]), ([np.nan], [[1]]), ([0], [[-1]]), ([], np.eye(0))]
+)
+def test_a_prediction_must_be_a_distribution(mean, covariance):
+    with pytest.raises(ek.InputError, match="a prediction needs"):
+        ek.Prediction(mean, covariance)
