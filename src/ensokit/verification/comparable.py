@@ -32,7 +32,7 @@ def same_quantity(forecasts: Forecasts, observed: xr.DataArray) -> tuple[Forecas
     if averaging and silent:
         note(
             f"No averaging is stated for {', '.join(silent)}; {_AVERAGES[averaging]} are assumed. "
-            "If that is wrong, set the attribute averaging (--averaging) to 1 or 3."
+            "If not, set the attribute averaging (--averaging, --obs-averaging) to 1 or 3."
         )
     full = [name for name, forecast in forecasts.items() if _holds_full_values(forecast)]
     if full and (len(full) < len(forecasts) or not is_absolute(observed)):
