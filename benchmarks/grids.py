@@ -31,7 +31,7 @@ import sys
 if sys.argv.pop(1) == "without":
     sys.modules["dask"] = None
 from ensokit.cli.app import app
-app(standalone_mode=False)
+assert not app(standalone_mode=False)
 print(open("/proc/self/status").read())
 """
 
@@ -110,7 +110,8 @@ def memory(gigabytes: float, scratch: Path | None) -> None:
                     lambda: client.run(Path("/proc/self/status").read_text).values(),
                 )
             results.append(xr.load_dataset(folder / "forecast.nc")["members"])
-            assert all(result.identical(results[0]) for result in results)
+            for result in results[1:]:
+                xr.testing.assert_identical(result, results[0])
             if kind == "sst":
                 np.testing.assert_allclose(results[0].transpose("issue", "member", "lead"), signal)
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from ensokit.core.errors import DataNote, InputError
 from ensokit.indices import blocks
 from ensokit.indices.cells import Box, find_region, windows
+from ensokit.indices.fields import field_means
 from ensokit.indices.regions import region_mean
 
 LAT, LON = np.arange(-29.5, 30), np.arange(0.5, 360)
@@ -154,6 +155,19 @@ def test_the_tropics_need_land_masked(land_is):
     np.testing.assert_allclose(region_mean(sst, "tropics", mask=mask), 27)
 
 
+def test_a_temperature_is_no_mask():
+    with pytest.raises(InputError, match="varies over the open Pacific"):
+        region_mean(grid(smooth), "0:9N,0:9E", mask=grid(smooth)[0])
+
+
+def test_weights_that_arrive_unaligned_at_a_worker_give_identical_sums():
+    sst = grid(smooth)
+    ((window, weights),) = windows(sst, find_region("tropics")[1])
+    moved = np.frombuffer(b"\0" + weights.tobytes(), offset=1).reshape(weights.shape)
+    here, there = (field_means(sst.variable, [(window, w)]).mean for w in (weights, moved))
+    np.testing.assert_array_equal(here, there)
+
+
 def test_daily_fields_become_whole_months():
     days = pd.date_range("2000-01-20", "2000-03-31").delete(45)
     sst = grid(lon=np.arange(190.5, 240), time=days)
@@ -175,6 +189,7 @@ def test_daily_fields_become_whole_months():
         (grid(time=pd.date_range("2000-01", periods=9, freq="7D")), "nino34", "7 days"),
         (grid(time=pd.date_range("2000-01", periods=9)), "nino34", "no whole month"),
         (grid(time=pd.to_datetime(["2000-01", "2000-01"])), "nino34", "repeated"),
+        (grid().to_dataset(name="sst"), "nino34", "one variable"),
         (grid().isel(lat=0), "nino34", "not a grid"),
         (grid().stack(cell=["lat", "lon"]), "nino34", "unstructured"),
         (grid(), "nino5", "not a region"),

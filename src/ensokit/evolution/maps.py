@@ -80,8 +80,8 @@ def trajectory_maps(
             f"give a start month from 1 to 12, segments of up to {LONGEST_SEGMENT} months, "
             "and from 1 mode to one a month"
         )
-    check_temperature(grid)
     plane = grid_dims(grid)
+    check_temperature(grid)
     if "time" not in grid.indexes or grid.ndim != 3:
         raise InputError(
             f"a map needs one field a month, and this grid runs along "

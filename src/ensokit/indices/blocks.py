@@ -1,5 +1,6 @@
 """Work through an array too large for memory, block by block: on Dask if it is installed."""
 
+import os
 import sys
 from collections.abc import Callable, Hashable
 from importlib.util import find_spec
@@ -14,6 +15,8 @@ T = TypeVar("T")
 Block = tuple[slice, ...]
 
 BLOCK_VALUES = 2**22
+# Each holds a block, so one for every core of a large machine would take gigabytes.
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 def map_blocks(
@@ -30,12 +33,14 @@ def map_blocks(
     if array.chunks is None and not _worth_dask(len(places)):
         return [(place, kernel(array[place].values, place)) for place in places]
 
+    from dask import config
     from dask.base import compute
     from dask.delayed import delayed
 
     blocks = array.chunk(sizes).data.to_delayed().ravel()
     task = delayed(kernel, traverse=False)
-    return list(zip(places, compute(*map(task, blocks, places)), strict=True))
+    with config.set(num_workers=config.get("num_workers", None) or _THREADS):
+        return list(zip(places, compute(*map(task, blocks, places)), strict=True))
 
 
 def _worth_dask(blocks: int) -> bool:

@@ -89,8 +89,8 @@ def find_axis(grid: xr.DataArray, axis: str) -> xr.DataArray | None:
     """The coordinate that holds ``latitude`` or ``longitude``, if there is one."""
     units, names, letter = _AXES[axis]
     found = [
-        coordinate
-        for name, coordinate in grid.coords.items()
+        (coordinate.ndim, name)
+        for name, coordinate in grid.coords.variables.items()
         if coordinate.ndim
         and (
             coordinate.attrs.get("standard_name") == axis
@@ -101,11 +101,13 @@ def find_axis(grid: xr.DataArray, axis: str) -> xr.DataArray | None:
     ]
     # Ocean models keep nominal axes beside the true positions, and velocity points beside both.
     declared = str(grid.encoding.get("coordinates", "")).split()
-    return max(found, key=lambda c: (c.ndim, c.name in declared), default=None)
+    return grid[max(found, key=lambda c: (c[0], c[1] in declared))[1]] if found else None
 
 
 def positions(grid: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
     """Latitude and longitude: each on its own dimension, or both on the same two."""
+    if not isinstance(grid, xr.DataArray):
+        raise InputError("this is not a grid: give one variable, such as data['sst']")
     lat, lon = find_axis(grid, "latitude"), find_axis(grid, "longitude")
     if lat is None or lon is None:
         raise InputError("this is not a grid: it needs latitude and longitude coordinates")

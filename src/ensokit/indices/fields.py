@@ -82,7 +82,8 @@ def _sums(weights: Floats, values: NDArray[Any], place: Block) -> tuple[Floats, 
     missing, zero = np.isnan(field), field == 0
     field[missing] = 0
     filled = ~(missing | zero)
-    area = weights[place[-2:]].ravel()
-    # Unlike a matrix product, einsum adds in the same order whatever the number of threads.
+    # The order of addition must not depend on the scheduler. That of a matrix product depends on
+    # threads, and einsum's on alignment, which arrays lose on their way to a worker: hence a copy.
+    area = weights[place[-2:]].flatten()
     sums = np.stack([np.einsum("...c,c->...", part, area) for part in (field, filled, zero)])
     return sums, np.packbits(filled.reshape(-1, area.size).any(0))

@@ -124,7 +124,8 @@ def _check(kind: str | None, base: str | None) -> None:
 
 
 def _unnamed(series: xr.DataArray) -> bool:
-    return "index" not in series.attrs and series.name in ("value", None)
+    stem = str(series.name or "value").removesuffix("_anom")
+    return "index" not in series.attrs and stem in ("value", "sst", "tos")
 
 
 def _full_values(data: xr.DataArray) -> xr.DataArray:

@@ -8,7 +8,7 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats
-from ensokit.core.errors import InputError, note
+from ensokit.core.errors import InputError, note, reading
 from ensokit.core.series import as_series
 from ensokit.indices.cells import REGIONS, Box, find_region, grid_dims, same_cells, windows
 from ensokit.indices.fields import WARM, field_means
@@ -81,8 +81,12 @@ def _sea(mask: xr.DataArray, grid: xr.DataArray) -> Bools:
     if mask.ndim != 2 or not same_cells(mask, grid):
         raise InputError("the mask must be one field, on the same grid and in the same order")
     values = mask.transpose(*grid_dims(mask)).values.astype(np.float64)
-    pacific = windows(mask, REGIONS["nino34"])[0][0]
-    return np.isclose(values, np.median(values[*pacific.values()]), equal_nan=True)
+    with reading("the mask, whose sea is recognised in Niño 3.4"):
+        pacific = values[*windows(mask, REGIONS["nino34"])[0][0].values()]
+    ocean = np.median(pacific)
+    if np.isclose(pacific, ocean, equal_nan=True).mean() < 0.9:
+        raise InputError(f"{mask.name} varies over the open Pacific; give a land or sea mask")
+    return np.isclose(values, ocean, equal_nan=True)
 
 
 def _check_sea(name: str, share: float, *, masked: bool) -> None:

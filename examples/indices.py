@@ -1,0 +1,48 @@
+"""Set computed indices beside CPC's, and draw ONI's history and a map of trajectory EOFs."""
+
+import argparse
+from pathlib import Path
+
+import ensokit as ek
+from ensokit.plot.style import save
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--out", type=Path, default=Path("docs/figures"))
+    options = parser.parse_args()
+    cpc = options.data / "observed/cpc"
+    sst = ek.open_grid(options.data / "observed/gridded/ersstv5_sst.mnmean_201001-202008.nc")
+    regions = cpc / "ersst5.nino.mth.91-20.ascii"
+    relative = ek.read(cpc / "Rnino34_v5_to202603.ascii.txt")
+    oni = ek.read(cpc / "oni_v5_toAMJ2026.ascii.txt")
+
+    errors = {
+        f"{name} from the grid": ek.region_mean(sst, name) - ek.read(regions, variable=name)
+        for name in ("nino34", "nino3", "nino4", "nino12")
+    }
+    error = ek.oni(ek.read(regions)) - oni
+    errors["ONI from 1967"] = error.sel(time=slice("1967", None))
+    errors["ONI to 1966"] = error.sel(time=slice(None, "1966"))
+    errors["RONI from monthly values"] = ek.seasonal_mean(relative) - ek.read(
+        cpc / "RONI_v5_toNDJ2025.ascii.txt"
+    )
+    rebased = ek.seasonal_mean(ek.anomalies(relative, base="2010:2019"))
+    errors["RONI from the grid"] = ek.grid_index(sst, "roni", base="2010:2019") - rebased
+    for name, error in errors.items():
+        rms = (error**2).mean() ** 0.5
+        print(f"{name:26} n {error.count():3d}  rms {rms:.3f}  largest {abs(error).max():.3f}")
+
+    maps = ek.trajectory_maps(sst)
+    box = maps.explained().sel(lat=slice(5, -5), lon=slice(190, 240))
+    print(maps.summary(), f"In Niño 3.4: {box.min():.0%} to {box.max():.0%}.")
+    options.out.mkdir(parents=True, exist_ok=True)
+    tenths = ek.read(cpc / "oni_v5_tenths.csv")
+    history = ek.plot.index_history(oni, ek.episodes(tenths))
+    save(history, options.out / "indices_history.png", dpi=130)
+    save(ek.plot.trajectory_map(maps), options.out / "indices_map.png", dpi=130)
+
+
+if __name__ == "__main__":
+    main()
