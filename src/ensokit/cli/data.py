@@ -23,6 +23,7 @@ def list_data(
         files = listing.files(name)
         files = files.assign(used=files["used"].map({True: "yes", False: ""}))
         show(files.iloc[::-1], f"Use one as {name}@VINTAGE, or ek.load({name!r}, vintage=...).")
+        say("\n".join(["", *listing.repairs(name)]))
         return
     table = listing.datasets()
     table.loc[table["files"] == 0, "title"] += " (built in)"

@@ -51,8 +51,8 @@ def decode(name: str, path: Path) -> xr.Dataset:
             return open_grid(path).to_dataset()
     data = read_indices(path)
     if (variable := DATASETS[name].variable) is not None:
-        if list(data) == ["value"]:
-            data = label(data["value"].rename(variable)).to_dataset()
+        if list(data) in (["value"], ["sst"]):  # a lone series that does not name itself
+            data = label(choose(data.values()).rename(variable)).to_dataset()
         choose(data.values(), variable)
     return data
 
@@ -103,6 +103,9 @@ def _issued(name: str, path: Path) -> xr.Dataset:
     expected = {"plume": (), "cpc_strengths": STRENGTH.names}.get(name, ENSO.names)
     if categories != expected or ("model_type" in data.coords) != (name == "plume"):
         raise InputError(f"{path}: this does not hold {DATASETS[name].title}")
+    # CPC's tables start with the season centred on the issue month, IRI's a season later.
+    if (data["lead"].values[0] > 0) == name.startswith("cpc"):
+        raise InputError(f"{path}: its first season is not that of {DATASETS[name].title}")
     if data.attrs["provenance"] == "issued" and "unknown" not in data["target_index"]:
         return data
     rows = to_table({"probability": data["probability"]})

@@ -100,10 +100,7 @@ class Downloader:
                     return None
                 if reply.status_code != 200:
                     raise _refusal(reply)
-                self._save(reply, target, limit)
-                return {
-                    ask: reply.headers[h] for h, ask in _CONDITIONS.items() if h in reply.headers
-                }
+                return self._save(reply, target, limit)
         raise DownloadError("too many redirects")
 
     def _routed(self, url: str) -> str:
@@ -112,7 +109,7 @@ class Downloader:
             return self.mirror + httpx.URL(url).raw_path.decode()
         return url if self.mirror else str(httpx.URL(url).copy_with(scheme="https"))
 
-    def _save(self, reply: httpx.Response, target: Path, limit: int) -> None:
+    def _save(self, reply: httpx.Response, target: Path, limit: int) -> dict[str, str]:
         started, size, tail = time.monotonic(), 0, b""
         with target.open("wb") as file:
             for chunk in reply.iter_bytes():
@@ -123,10 +120,13 @@ class Downloader:
                 if time.monotonic() - started > 2 * self.timeout + size / _SLOWEST_BYTES_A_SECOND:
                     raise httpx.ReadTimeout("a trickle")
                 file.write(chunk)
+        if {"content-length", "transfer-encoding"} & reply.headers.keys():
+            said = {ask: reply.headers.get(header, "") for header, ask in _CONDITIONS.items()}
+            return {ask: value for ask, value in said.items() if value and value.isascii()}
         # A reply of no stated length just ends, and a table cut in mid-number would still parse.
-        framed = {"content-length", "transfer-encoding"} & reply.headers.keys()
-        if not framed and tail.isascii() and b"\0" not in tail and not tail.endswith((b"\n", b">")):
+        if tail.isascii() and b"\0" not in tail and not tail.endswith((b"\n", b">")):
             raise DownloadError("the reply was cut short", pause=0)
+        return {}
 
     def _check_running(self) -> None:
         if self.stopped.is_set():

@@ -25,7 +25,7 @@ def import_files(*paths: FilePath, name: str | None = None) -> dict[Path, str]:
     for path in list(_files(map(Path, paths))):
         try:
             with collect_notes():  # they are given again whenever the data are loaded
-                names = recognise(path) if name is None else {name: "archive"}
+                names: dict[str, Copy] = {name: "archive"} if name else recognise(path)
                 if not names:
                     raise InputError("not recognised as an agency's file")
                 modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
@@ -43,8 +43,8 @@ def describe(
     """A file's entries for the data sets ``names``, once it has been read as each of them."""
     if "cpc_strengths" in names:
         names = {**names, "cpc": "derived"}
-    sha256, times = store.checksum(path), map(_written, (datetime.now(UTC), modified))
-    origin = sha256, label, source, *times
+    sha256 = store.checksum(path)
+    origin = sha256, label, source, _written(datetime.now(UTC)), _written(modified)
     new = []
     for name, copy in names.items():
         data = contents(name, sha256, lambda: path)

@@ -33,7 +33,7 @@ def datasets() -> pd.DataFrame:
         if entries := [entry for entry in held if entry.dataset == name]:
             used = _in_use(entries)
             newest = max(used, key=lambda entry: entry.last)
-            origin = newest.source if newest.source.startswith("http") else newest.name
+            origin = newest.source if newest.downloaded else newest.name
             about = (name, known.title, newest.version, *_coverage(_months(used)))
             rows.append((*about, len(entries), origin, known.credit))
     records = vintages.candidates("nino34", held)
@@ -69,6 +69,14 @@ def files(name: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+def repairs(name: str) -> list[str]:
+    """What was repaired, dropped or assumed in reading the files that a data set uses."""
+    with collect_notes() as notes:
+        for entry in _in_use(vintages.candidates(name, store.entries()), name):
+            record(entry)
+    return notes
+
+
 def changes(before: Sequence[Entry]) -> list[str]:
     """A sentence for each data set that has gained a file since the store held ``before``."""
     now = store.entries()
@@ -102,7 +110,7 @@ def _revision(old: Entry, new: Entry) -> Iterator[str]:
     before, after = xr.align(record(old), record(new))
     name = DATASETS[new.dataset].variable
     name = name if name in after else str(next(iter(after)))
-    shift = np.abs(after[name] - before.get(name, np.nan)).dropna("time")
+    shift = abs(after[name] - before.get(name, np.nan)).dropna("time")
     revised = months.ordinals(shift["time"].values[shift.values > 0])
     if revised.size:
         text = "whole history" if 2 * revised.size > shift.size else months.describe(revised, 3)
@@ -120,12 +128,12 @@ def _other_copies(old: list[Entry], new: list[Entry]) -> Iterator[str]:
     current = _values(issued(new))
     supplies = dict(vintages.as_issued(new))
     arrived = _months([entry for entry in new if entry not in old])
-    differing = []
+    differing: list[int] = []
     for entry in new:
         unused = np.intersect1d(np.setdiff1d(entry.months, supplies.get(entry, [])), arrived)
         if unused.size and entry.copy != "derived":
             other = _values(record(entry)).sel(issue=months.stamps(unused))
-            differs = np.abs(other - current) > _SAME_ISSUE
+            differs = abs(other - current) > _SAME_ISSUE
             by_issue = differs.any([dim for dim in differs.dims if dim != "issue"])
             differing.extend(months.ordinals(by_issue["issue"].values[by_issue.values]))
     if differing:

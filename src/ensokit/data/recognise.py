@@ -29,34 +29,33 @@ _PUBLISHED_ISSUES: dict[tuple[str, Copy], str] = {
 }
 
 
-def recognise(path: Path) -> dict[str, Copy]:
-    """The data sets that a file belongs to, and what sort of copy it is for each."""
+def recognise(path: Path, *, trusted: bool = False) -> dict[str, Copy]:
+    """The data sets that a file belongs to, and what sort of copy it is for each.
+
+    A ``trusted`` file came from an agency, so its layout alone says what it is.
+    """
     if kind(path) != "netcdf" and path.stat().st_size > MAX_MARKUP_BYTES:
         return {}
     match kind(path):
-        case "html":
-            from ensokit.data.readers.pages import page_contents
-
-            return {
-                f"{name}_tenths" if "time" in data.dims else name: "published"
-                for name, data in page_contents(path).items()
-            }
         case "json" | "svg":
             data = read_forecast(path)
             first_lead = data["lead"].values[0]
             return {"plume" if "model" in data.dims else "iri" if first_lead else "cpc": "archive"}
         case "text" if is_fixed_width_plume(read_text(path)):
             return {"plume": "published"}
-    marked = marks(path)
-    if marked and _is_genuine(marked[0], path):
-        return {marked[0]: "published"}
-    return {} if kind(path) == "netcdf" else _bare_table(path)
+        case "html":
+            from ensokit.data.readers.pages import page_contents
 
-
-def marks(path: Path) -> list[str]:
-    """The data sets whose mark a file shows."""
-    text = signature(path)
-    return [name for name, known in DATASETS.items() if known.mark and re.search(known.mark, text)]
+            contents = page_contents(path).items()
+            names = [name if "issue" in data.dims else f"{name}_tenths" for name, data in contents]
+        case _:
+            text = signature(path)
+            names = [
+                n for n, known in DATASETS.items() if known.mark and re.search(known.mark, text)
+            ]
+    if not names and kind(path) != "netcdf":
+        return _bare_table(path)
+    return {name: "published" for name in names if trusted or _is_genuine(name, path)}
 
 
 def signature(path: Path) -> str:
@@ -81,7 +80,7 @@ def fingerprint(issue: xr.Dataset) -> str:
 
 def _is_genuine(name: str, path: Path) -> bool:
     """Some layouts are so plain, or so often copied, that the values must show it too."""
-    if name in ("roni", "rnino34"):
+    if name in ("roni", "rnino34", "oni_tenths", "roni_tenths"):
         return bool(version(name, decode(name, path)))
     if name == "oras5":
         return bool(xr.corr(decode(name, path)["nino34"], builtin.oras5()["nino34"]) > 0.999)
@@ -96,7 +95,7 @@ def _bare_table(path: Path) -> dict[str, Copy]:
     if isinstance(data, xr.DataArray):
         name = f"{data.name}_tenths"
         tenths = np.array_equal(data, round_decimal(data), equal_nan=True)
-        known = name in DATASETS and tenths and version(name, data.to_dataset())
+        known = name in DATASETS and tenths and _is_genuine(name, path)
         return {name: "published"} if known else {}
     for (name, copy), published in _PUBLISHED_ISSUES.items():
         issues = (data.isel(issue=k) for k in range(data.sizes["issue"]))

@@ -10,6 +10,7 @@ _INDICES = "https://www.cpc.ncep.noaa.gov/data/indices"
 _MONITORING = "https://www.cpc.ncep.noaa.gov/products/analysis_monitoring"
 _PMEL = "https://www.pmel.noaa.gov/tao/wwv/data"
 _PSL = "https://psl.noaa.gov"
+_CHARTS = "https://ensoforecast.iri.columbia.edu"
 _NMME = "https://forecast.ccsr.columbia.edu/data/NMME"
 
 # Files that are replaced in place, and their data sets.
@@ -64,9 +65,7 @@ def _cpc(product: str) -> Callable[[int], str]:
 
 
 def _chart(figure: int) -> Callable[[int], str]:
-    return lambda issue: (
-        f"https://ensoforecast.iri.columbia.edu/figure{figure}_plot/{months.year(issue)}/{issue % 12}"
-    )
+    return lambda issue: f"{_CHARTS}/figure{figure}_plot/{months.year(issue)}/{issue % 12}"
 
 
 def _quick_look(issue: int) -> str:

@@ -57,6 +57,10 @@ class Entry:
         return self.covers.rpartition(":")[2]
 
     @property
+    def downloaded(self) -> bool:
+        return self.source.startswith("https://")
+
+    @property
     def vintage(self) -> str:
         return self.sha256[:8]
 

@@ -21,7 +21,6 @@ BUILT_IN = ("nino34", "oni", "oras5")
 NAMES = tuple(dict.fromkeys([*CHOICES, *DATASETS]))
 # What a seasonal index is computed from when CPC's own file is not at hand.
 _MONTHLY = {"oni": "nino34", "roni": "rnino34"}
-_MOST_NOTES = 8
 
 
 def available() -> list[str]:
@@ -105,17 +104,17 @@ def issued(entries: Sequence[Entry]) -> xr.Dataset:
                 record(entry).sel(issue=months.stamps(issues))
                 for entry, issues in vintages.as_issued(entries)
             ]
-            note_redrawn(parts)
-        for message in notes[:_MOST_NOTES]:
-            note(message)
-        if notes[_MOST_NOTES:]:
-            note(f"{len(notes) - _MOST_NOTES} more notes of the kind concern single issues.")
+        if notes:
+            name = entries[0].dataset
+            note(f"`ensokit data list {name}` shows what was repaired or dropped in that archive.")
+        for part in parts:
+            note_redrawn([part])
         whole = join(parts)
         if "model" in whole.dims:
             whole = whole.dropna("model", how="all")
         whole.attrs.pop("vintage", None)
-        names = [part.attrs["source"] for part in parts]
-        more = f" and {len(names) - 3} more files" if len(names) > 3 else ""
+        names = list(dict.fromkeys(part.attrs["source"] for part in parts))
+        more = " and others" if len(names) > 3 else ""
         return whole.assign_attrs(source=", ".join(names[:3]) + more)
 
     return _cached_whole(entries, assemble)

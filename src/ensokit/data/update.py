@@ -22,7 +22,7 @@ from ensokit.data.catalog import CHOICES, DATASETS
 from ensokit.data.download import Downloader, DownloadError
 from ensokit.data.filing import describe
 from ensokit.data.readers.markup import MAX_MARKUP_BYTES
-from ensokit.data.recognise import marks, recognise
+from ensokit.data.recognise import recognise
 from ensokit.data.sources import Archive
 from ensokit.data.store import Copy, Entry
 
@@ -31,7 +31,7 @@ MAX_GRID_BYTES = 1_000_000_000
 # An issue that is still absent after two years is asked for only once a month.
 _SETTLED_MONTHS = 24
 _ABSENT_SECONDS = 30 * 86400
-# By address: the conditions for asking again, and when it was found to hold no issue.
+# By address: the conditions for asking again, and when a settled issue was last asked for.
 Memory: TypeAlias = dict[str, dict[str, Any]]
 
 
@@ -154,8 +154,7 @@ def _requests(wanted: set[str], entries: Sequence[Entry], memory: Memory) -> Ite
         last = months.ordinal(archive.last) if archive.last else _now()
         for issue in set(range(months.ordinal(archive.first), last + 1)) - held:
             url = archive.address(issue)
-            absent = time.time() - memory.get(url, {}).get("absent", 0) < _ABSENT_SECONDS
-            if not (absent and held and issue < _now() - _SETTLED_MONTHS):
+            if not held or time.time() - memory.get(url, {}).get("asked", 0) > _ABSENT_SECONDS:
                 missing.append(_Request(url, archive.datasets[0], archive, issue))
     # The newest first, so that an interrupted first run has today's forecasts.
     yield from sorted(missing, key=lambda request: -request.issue)
@@ -211,21 +210,19 @@ def _receive(
         held += new
     found = memory.setdefault(request.url, {})
     found |= {} if conditions is None else {"conditions": conditions}
-    found |= {"absent": time.time()} if request.archive else {}
+    if request.archive and request.issue < _now() - _SETTLED_MONTHS:
+        found["asked"] = time.time()
     return None
 
 
 def _checked(request: _Request, path: Path, held: Sequence[Entry]) -> list[Entry]:
     """A download's entries, if it is what was asked for and worth keeping."""
     known = DATASETS[request.dataset]
-    names: dict[str, Copy] = (
-        {request.dataset: "published"} if request.dataset in marks(path) else {}
-    )
-    names = names if known.mark else recognise(path)
+    names = recognise(path, trusted=True)
     if not names.keys() & (request.archive.datasets if request.archive else {request.dataset}):
         raise InputError(f"the reply is not {known.title}")
-    address = urlsplit(request.url)
-    label = request.archive.title if request.archive else address.path.strip("/").split("/")[-1]
+    file = request.url.rpartition("/")[2] or "CPC's web page"
+    label = request.archive.title if request.archive else file
     new = describe(path, names, request.url, label, datetime.now(UTC))
     if request.archive:
         # The title, not the address, says which issue this is: it can be the month before.

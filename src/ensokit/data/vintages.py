@@ -19,9 +19,16 @@ WHOLE_RECORD = 30 * 12
 
 
 def current(entries: Sequence[Entry]) -> Entry:
-    """The vintage of a record with the newest data, unless it is an excerpt of a longer one."""
-    longest = max(entry.months.size for entry in entries)
-    whole = [entry for entry in entries if entry.months.size >= 0.9 * longest]
+    """The vintage of a record with the newest data, unless it is an excerpt of a longer one.
+
+    A download is taken to be whole if it is long enough, since an agency may drop early years.
+    """
+    enough = 0.9 * max(entry.months.size for entry in entries)
+    whole = [
+        entry
+        for entry in entries
+        if entry.months.size >= (min(enough, WHOLE_RECORD) if entry.downloaded else enough)
+    ]
     return max(whole, key=lambda entry: (entry.last, entry.version, entry.modified))
 
 
@@ -31,7 +38,7 @@ def candidates(name: str, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def freshest(name: str, entries: Sequence[Entry]) -> Entry:
-    """The current vintage of the first of a name's choices that is whole and at most a month behind."""
+    """The first of a name's choices whose current vintage is whole and at most a month behind."""
     groups = [[e for e in entries if e.dataset == choice] for choice in CHOICES.get(name, (name,))]
     found = [current(group) for group in groups if group]
     found = [entry for entry in found if entry.months.size >= WHOLE_RECORD] or found

@@ -7,6 +7,7 @@ are read off the drawing, on a scale calibrated by the ticks.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -72,13 +73,13 @@ def _children(parent: Element, prefix: str) -> list[Element]:
 
 
 def _label(text: Element) -> str:
-    return " ".join(" ".join(c.text or "" for c in text if c.tag is etree.Comment).split())
+    return " ".join(" ".join(c.text or "" for c in text if isinstance(c, etree._Comment)).split())
 
 
 def _coordinate(mark: Element, axis: str) -> float:
-    if np.isnan(value := parse_number(mark.get(axis, ""))):
+    if not re.fullmatch(r"-?[0-9]{1,6}(\.[0-9]*)?", text := mark.get(axis, "")):
         raise InputError("a mark has no position; fetch the chart again")
-    return value
+    return float(text)
 
 
 def _ticks(plot: Element, axis: str) -> Iterator[tuple[str, float]]:
@@ -98,7 +99,7 @@ def _axes(plot: Element, issue: int) -> _Axes:
         raise InputError(f"the seasons do not follow the title's {months.month_label(issue)}")
     ticks = np.array([(y, parse_number(text)) for text, y in _ticks(plot, "y")])
     if len(ticks) > 2 and (np.abs(ticks) < 1e6).all() and np.ptp(ticks[:, 0]) > 1:
-        slope, intercept = np.polyfit(*ticks.T, 1)
+        slope, intercept = np.polyfit(ticks[:, 0], ticks[:, 1], 1)
         if np.allclose(slope * ticks[:, 0] + intercept, ticks[:, 1], atol=1e-4) and slope < 0:
             return _Axes(x, targets, slope, intercept)
     raise InputError("the vertical scale cannot be read; IRI may have changed its charts")
@@ -109,7 +110,7 @@ def _legend(plot: Element) -> Legend:
     parts = [part for box in _children(plot, "legend_") for part in _children(box, "")]
     return [
         (sample, _label(text))
-        for sample, text in zip(parts, parts[1:], strict=False)
+        for sample, text in pairwise(parts)
         if text.get("id", "").startswith("text_")
     ]
 

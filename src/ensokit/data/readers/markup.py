@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from lxml import etree
 
@@ -24,8 +24,8 @@ def parse_svg(path: FilePath) -> Element:
         root = etree.fromstring(read_bytes(path), parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"a damaged or incomplete chart ({error.msg}); fetch it again") from error
-    declarations = root.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():  # type: ignore[attr-defined]
+    declarations: Any = root.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():
         raise InputError("the chart declares XML entities, which are not allowed")
     return root
 

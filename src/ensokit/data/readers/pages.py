@@ -50,12 +50,14 @@ def page_contents(path: FilePath) -> dict[str, xr.Dataset]:
         page = parse_html(path)
         headings = [_text(heading) for heading in page.iter(*_HEADINGS) if _is_heading(heading)]
         tables = list(_tables(page))
-        if any("quick look" in heading.lower() for heading in headings):
+        titles, text = " ".join(headings), _text(page)
+        issued = [heading for heading in headings if heading.startswith("Issued ")]
+        if "quick look" in titles.lower() and "IRI" in text:
             found = _quick_look(tables, _quick_look_month(headings))
-        elif issued := [heading for heading in headings if heading.startswith("Issued ")]:
+        elif issued and "NOAA CPC" in titles:
             found = _official(tables, named_month(issued[0]))
         else:
-            found = _index(tables, " ".join([*headings, _text(page)]))
+            found = _index(tables, f"{titles} {text}")
         if not found:
             raise InputError("a web page without a complete table of ENSO forecasts, ONI or RONI")
         return found
