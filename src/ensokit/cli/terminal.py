@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
-from typing import ParamSpec
 
 import typer
 from rich.console import Console
@@ -14,8 +13,6 @@ from rich.text import Text
 
 from ensokit.core.errors import InputError, collect_notes
 
-P = ParamSpec("P")
-
 
 def console(*, stderr: bool = False) -> Console:
     """A console on the current streams. Piped tables are not squeezed to a screen's width."""
@@ -23,11 +20,11 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, width=200 if piped else shutil.get_terminal_size().columns)
 
 
-def command(run: Callable[P, None], *, spinner: bool = True) -> Callable[P, None]:
+def command(run: Callable[..., None], *, spinner: bool = True) -> Callable[..., None]:
     """Make ``run`` a command. Without ``spinner`` it shows its own progress."""
 
     @wraps(run)
-    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+    def guarded(**options: object) -> None:
         errors = console(stderr=True)
         columns = SpinnerColumn(), TextColumn("Working"), TimeElapsedColumn()
         quiet = not (spinner and errors.is_terminal)
@@ -41,7 +38,7 @@ def command(run: Callable[P, None], *, spinner: bool = True) -> Callable[P, None
         with collect_notes() as notes:
             try:
                 with nullcontext() if quiet else progress:
-                    run(*args, **kwargs)
+                    run(**options)
             except (InputError, OSError) as error:
                 notes.clear()
                 _tell(errors, "Error: ", "bold red", error)

@@ -91,6 +91,11 @@ def oni(series: SeriesLike, *, base: str | None = None) -> xr.DataArray:
         series = anomalies(series, base=base)
     elif is_absolute(series):
         series = centred_anomalies(series)
+        if (first := int(months.year(_time(series)[0] + 11))) > 1936:  # the base of CPC's 1950
+            note(
+                f"Before {first + (1 - first) % 5 + 15} the record lacks CPC's base periods and "
+                "uses its earliest, so ONI differs from CPC's there."
+            )
     return series if series.attrs.get("averaging") == 3 else seasonal_mean(series)
 
 

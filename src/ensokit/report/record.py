@@ -59,8 +59,7 @@ def _charts(cases: Cases, pairs: list[tuple[str, str]]) -> dict[str, Chart]:
     by_lead, reliability, confidence = cases.skill("lead"), cases.reliability(), cases.confidence()
     by_year = {f"{a} against {b}": cases.by_year(a, b) for a, b in pairs}
     ends = by_lead.groupby("lead")["rpss"].mean().iloc[[0, -1]]
-    years = next(iter(by_year.values())).set_index("year")
-    telling = years["difference"].abs().idxmax()
+    telling = next(iter(by_year.values())).sort_values("difference", key=abs).iloc[-1]
     clear = confidence[(confidence["low"] > 1) | (confidence["high"] < 1)]
     doubts = [
         f"{row['forecast']} was too {'timid' if row['temperature'] > 1 else 'bold'}."
@@ -77,8 +76,8 @@ def _charts(cases: Cases, pairs: list[tuple[str, str]]) -> dict[str, Chart]:
             by_lead,
         ),
         "skill_by_year": Chart(
-            f"{next(iter(by_year))} differed most in {telling}. Without that year the mean "
-            f"difference in RPS is {years['without'][telling]:+z.3f}.",
+            f"{next(iter(by_year))} differed most in {telling['year']}. Without it the mean "
+            f"difference in RPS is {telling['without']:+z.3f}.",
             "Which of two forecasts was closer in each year",
             {label: partial(plot.difference_by_year, table) for label, table in by_year.items()},
             pd.concat(by_year.values()),
@@ -123,7 +122,8 @@ def _charts(cases: Cases, pairs: list[tuple[str, str]]) -> dict[str, Chart]:
 
 def _skill_table(skill: pd.DataFrame) -> dict[str, Any]:
     def cell(row: Any) -> str:
-        return f"{row.rpss:z.2f}" + f" ({row.low:z.2f} to {row.high:z.2f})" * pd.notna(row.low)
+        interval = f" ({row.low:z.2f} to {row.high:z.2f})" if pd.notna(row.low) else ""
+        return f"{row.rpss:z.2f}{interval}"
 
     rows = [
         [leads, f"{group['n'].iloc[0]:,}", *map(cell, group.itertuples())]

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 
 import numpy as np
 
@@ -42,6 +43,16 @@ def parse_number(text: str) -> float:
     if not math.isfinite(number) or "_" in bare:
         raise InputError(f"{text[:40]!r} is not a number; correct it, or leave the cell empty")
     return number
+
+
+def parse_numbers(cells: list[str]) -> Floats:
+    """`parse_number` of each cell; a column of plain numbers is converted at once."""
+    if re.fullmatch(r"[\d.eE+-]*", "".join(cells)):
+        with suppress(ValueError):
+            numbers = np.array([cell or "nan" for cell in cells], np.float64)
+            if not np.isinf(numbers).any():
+                return numbers
+    return np.array([parse_number(cell) for cell in cells])
 
 
 def without_missing_codes(values: Floats) -> Floats:

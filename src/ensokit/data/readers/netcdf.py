@@ -27,6 +27,7 @@ def open_netcdf(path: FilePath, *, chunks: Any = None) -> xr.Dataset:
             chunks=chunks,
             decode_times=False,
             decode_timedelta=False,
+            backend_kwargs={"consolidated": False} if engine == "zarr" else None,
         )
     except (OSError, ValueError) as error:
         raise InputError(

@@ -106,9 +106,10 @@ def _by_month(table: Table) -> Iterator[xr.DataArray]:
                 series.attrs["base_period"] = _BASE_PERIODS[name]
             yield series.assign_attrs(main=1) if name == main else series
         return
-    previous, title = "", table.title
+    previous, title, stated = "", table.title, {}
     if (index := table.find("index")) is not None and not _holds_numbers(table, index):
-        title = f"{table.text(index)[0]} {title}"
+        title = table.text(index)[0]
+        stated = {"index": title} if title and series_name("", title) == "value" else {}
     for column in range(table.width):
         heading = table.header[column] if table.header else ""
         if column in dating or not _holds_numbers(table, column):
@@ -122,7 +123,7 @@ def _by_month(table: Table) -> Iterator[xr.DataArray]:
         if table.header and not heading:  # the row numbers that pandas and R write
             continue
         previous = name
-        yield _series(table, name, time, table.numbers(column), seasonal)
+        yield _series(table, name, time, table.numbers(column), seasonal).assign_attrs(stated)
 
 
 def _time(table: Table) -> tuple[Ints, tuple[int, ...]]:

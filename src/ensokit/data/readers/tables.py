@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
-from ensokit.data.readers.cells import key, parse_number, plain
+from ensokit.data.readers.cells import key, parse_numbers, plain
 from ensokit.data.readers.dates import SEASON, month_number, parse_months, year_number
 from ensokit.data.readers.files import FilePath
 from ensokit.data.readers.sheets import Row, Sheet, read_sheets
@@ -34,6 +34,8 @@ _DATED = re.compile(
     re.IGNORECASE,
 )
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|avg)\W?", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!#|[A-Z/0]+[!?]?$)")  # but not a spreadsheet's #### or #VALUE!
+_PLAIN_NUMBER = re.compile(r"-?[\d.]+")
 _HEADER_WITHIN = 300
 
 
@@ -71,7 +73,7 @@ class Table:
         return self._parse(column, lambda cells: np.array([parse(cell) for cell in cells]))
 
     def numbers(self, column: int) -> Floats:
-        return self.parse(column, parse_number)
+        return self._parse(column, parse_numbers)
 
     def dates(self, column: int) -> Ints:
         return self._parse(column, parse_months)
@@ -186,8 +188,10 @@ def _is_dated(row: Row) -> bool:
 
 
 def _is_record(row: Row, spaced: bool) -> bool:
-    if re.match(r"#(?!#|[A-Z/0]+[!?]?$)", row.cells[0]):  # a comment, not #### or #VALUE!
+    if _COMMENT.match(row.cells[0]):
         return False
+    if not spaced and len(row.cells) > 1 and _PLAIN_NUMBER.fullmatch(row.cells[-1]):
+        return True  # the usual row of a large file, settled quickly
     values = (bool(_NUMERIC.fullmatch(c[:60]) or _DATED.fullmatch(c)) for c in row.cells)
     if spaced:
         return 2 * sum(values) >= len(row.cells) > 1
