@@ -175,6 +175,14 @@ def test_seasons_are_never_predictors_and_other_indices_have_no_phases():
     assert "probability" not in ek.hindcast(spy, builtin.oras5(), split=split, target="wwv")
 
 
+def test_a_series_and_its_anomalies_are_one_predictor():
+    spy, full = Spy(), (noise() + 27).assign_attrs(quantity="absolute")
+    twins = {"nino34": full, "olr": full, "wind": noise()}
+    observed = xr.Dataset(twins | {f"{name}_anom": noise() for name in twins})
+    ek.hindcast(spy, observed, split=ek.PastOnly("1995-01", "1995-01"))
+    assert spy.shown[0].names == ("nino34", "olr", "wind_anom")
+
+
 @pytest.mark.parametrize(
     ("model", "observed", "options", "message"),
     [

@@ -12,7 +12,7 @@ from ensokit.core.errors import InputError
 from ensokit.forecasting import oscillator
 from ensokit.forecasting.protocol import HORIZON, Forecaster, Past, Prediction
 
-HEAT_CONTENT = ("wwv", "wwv_anom", "t300", "t300_anom", "heat_content")
+HEAT_CONTENT = ("wwv", "wwv_c", "t300", "t300_c", "heat_content")
 LONGEST_DELAY = 3  # months by which a predictor may lag the index
 LEAST_MONTHS = 96  # that all the series must share, each with the month after
 TRAINING_YEARS = 70  # earlier observations are noisier, and would widen the short leads
@@ -50,13 +50,13 @@ def delayed(values: Floats, late: Ints) -> Floats:
 
 
 def predictors(past: Past, late: Ints) -> list[int]:
-    """The columns to use: the index, the heat content, then the rest in the order of their names.
+    """The columns to use: the index, the heat content, then the rest, longest first.
 
     A series is left out if it is constant, or would cost a quarter of the training months.
     """
     values = delayed(past.values, late)[-12 * TRAINING_YEARS :]
     present = ~np.isnan(values)
-    names = [name.lower() for name in past.names]
+    names = [name.lower().removesuffix("_anom") for name in past.names]
     rank = [HEAT_CONTENT.index(n) if n in HEAT_CONTENT else len(HEAT_CONTENT) for n in names]
     order = sorted(range(1, len(names)), key=lambda k: (rank[k], -present[:, k].sum(), names[k]))
     chosen, shared = [0], present[:, 0]
@@ -117,7 +117,7 @@ def _trend(values: Floats, time: Ints) -> tuple[Floats, Floats]:
     weight = (~np.isnan(blocks)).mean(1)
     annual = np.nansum(blocks, 1) / np.maximum(12 * weight, 1)
     when = time[len(values) % 12 :].reshape(years, 12, 1).mean(1)
-    mean, centre = (np.average(a + 0 * weight, 0, weight) for a in (annual, when))
+    mean, centre = ((weight * term).sum(0) / weight.sum(0) for term in (annual, when))
     leverage = (weight * (when - centre) ** 2).sum(0)
     slope = (weight * (when - centre) * annual).sum(0) / leverage
     noise = (weight * (annual - mean - slope * (when - centre)) ** 2).sum(0) / (weight.sum(0) - 2)

@@ -20,10 +20,10 @@ def findings(data: xr.Dataset) -> dict[str, str]:
 
 
 def index_label(data: xr.Dataset) -> str:
-    """What is forecast. Only ERSST gives ONI, so any other data set is named instead."""
-    index, dataset = data.attrs["target_index"], data.attrs.get("dataset", "ERSST")
+    """What is forecast. Niño 3.4 is called ONI only if it is known to come from ERSST."""
+    index, dataset = data.attrs["target_index"], data.attrs.get("dataset", "")
     if index == "oni" and not dataset.startswith("ERSST"):
-        return f"{dataset} Niño 3.4"
+        return f"{dataset} Niño 3.4".lstrip()
     return "the index" if index == "unknown" else INDEX_NAMES.get(index, str(index))
 
 
@@ -129,14 +129,15 @@ def _course(episode: xr.Dataset) -> str:
     seasons = [months.season_label(month) for month in months.ordinals(episode["season"].values)]
     chance, name = episode["episode"].item(), category_label(episode["phase"].item())
     begun, ended = (episode[key].values >= chance / 2 for key in ("begun", "ended"))
-    start = f"{'is under way by' if begun[0] else 'begins around'} {seasons[begun.argmax()]}"
     end = f"is over by {seasons[ended.argmax()]}" if ended.any() else f"outlasts {seasons[-1]}"
     low, _, median, _, high = round_decimal(episode["peak"].values)
     peak = f"peaks at {_value(median, episode)} (90% range {low:+.1f} to {high:+.1f})"
     if low == high:
         peak = f"has peaked at {_value(median, episode)}"
-    opening = f"The {name}" if chance >= 0.95 else f"If there is one, the {name}"
-    return f"{opening} {start}, {peak} and, more likely than not, {end}."
+    condition = f"If it is under way in {seasons[0]}" if begun[0] else "If there is one"
+    opening = f"The {name}" if chance >= 0.95 else f"{condition}, the {name}"
+    start = "" if begun[0] else f" begins around {seasons[begun.argmax()]},"
+    return f"{opening}{start} {peak} and, more likely than not, {end}."
 
 
 def _change(data: xr.Dataset) -> str:

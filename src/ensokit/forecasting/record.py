@@ -97,9 +97,7 @@ def as_record(
             f"{target} holds three-month means, and models start from monthly values; "
             "give monthly Niño 3.4, which is then forecast as ONI"
         )
-    # Full values and their anomalies are one predictor, and only the first have no later base.
-    twins = {f"{name}_anom" for name in monthly} | {target.removesuffix("_anom")}
-    monthly = {target: monthly[target]} | {k: v for k, v in monthly.items() if k not in twins}
+    monthly = _without_twins({target: monthly[target]} | monthly)
     for name, values in monthly.items():
         if values.ndim != 1 or np.isinf(values.values).any():
             raise InputError(f"{name} must be one finite series in time; select one, with .sel()")
@@ -127,6 +125,17 @@ def _target(names: list[str], asked: str | None) -> str:
         f"there is no {asked or 'nino34'} to forecast among {', '.join(names) or 'these data'}; "
         "name the series to forecast"
     )
+
+
+def _without_twins(series: dict[str, xr.DataArray]) -> dict[str, xr.DataArray]:
+    """One of each pair ``x`` and ``x_anom``: the target, else full values, if known as such."""
+    target = next(iter(series))
+    dropped = set()
+    for name, values in series.items():
+        if (twin := f"{name}_anom") in series:
+            full = values.attrs.get("quantity") == "absolute"
+            dropped.add(twin if name == target or (full and twin != target) else name)
+    return {name: values for name, values in series.items() if name not in dropped}
 
 
 def _normal(values: Floats, time: Ints, attrs: dict[str, Any]) -> Floats:

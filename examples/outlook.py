@@ -1,0 +1,31 @@
+"""Draw the outlook of April 2024 from the built-in record, for docs/forecasting.md."""
+
+import argparse
+from pathlib import Path
+
+import ensokit as ek
+from ensokit.data.builtin import oras5
+from ensokit.plot.outlook import FIGURES
+from ensokit.plot.style import new_figure, save, styled
+
+
+@styled
+def panels(result):
+    figure = new_figure(11, 10.5)
+    for draw, ax in zip(FIGURES.values(), figure.subplots(3, 2).flat, strict=True):
+        draw(result, ax=ax)
+    return figure
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path("docs/figures"))
+    out = parser.parse_args().out
+    result = ek.outlook(oras5(), issue="2024-04")
+    print(result.summary())
+    out.mkdir(parents=True, exist_ok=True)
+    save(panels(result), out / "outlook.png", dpi=110)
+
+
+if __name__ == "__main__":
+    main()
