@@ -1,7 +1,7 @@
 from . import plot as plot
-from .core.categories import Categories as Categories
 from .core.categories import ENSO as ENSO
 from .core.categories import STRENGTH as STRENGTH
+from .core.categories import Categories as Categories
 from .core.errors import DataNote as DataNote
 from .core.errors import InputError as InputError
 from .core.forecasts import as_forecast as as_forecast
