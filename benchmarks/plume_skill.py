@@ -15,7 +15,8 @@ import xarray as xr
 
 import ensokit as ek
 from ensokit.core.errors import DataNote
-from ensokit.data import filing, inputs
+from ensokit.data import inputs
+from ensokit.data.store import filing
 from ensokit.forecasting.models import MODELS
 
 STUDY = "2013-08:2025-04"

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from ensokit.data import download
+from ensokit.data.store import download
 
 INDICES = "/data/indices"
 RONI = "/products/analysis_monitoring/enso/roni"

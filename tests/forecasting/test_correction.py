@@ -6,11 +6,11 @@ import xarray as xr
 from ensokit.core.errors import DataNote, InputError
 from ensokit.core.forecasts import as_forecast, at_targets
 from ensokit.data.read import read_forecast, read_series
-from ensokit.forecasting.correction import correct, fit_correction
-from ensokit.forecasting.correction_fitted import FittedCorrection
-from ensokit.forecasting.correction_methods import METHODS
-from ensokit.forecasting.correction_result import Correction
-from ensokit.forecasting.correction_skill import hindcast_cases
+from ensokit.forecasting.correction.correct import correct, fit_correction
+from ensokit.forecasting.correction.fitted import FittedCorrection
+from ensokit.forecasting.correction.methods import METHODS
+from ensokit.forecasting.correction.result import Correction
+from ensokit.forecasting.correction.skill import hindcast_cases
 from ensokit.forecasting.splits import LeaveYearsOut, PastOnly
 
 TIME = pd.date_range("1991-01", "2021-12", freq="MS")

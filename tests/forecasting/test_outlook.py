@@ -9,10 +9,10 @@ import xarray as xr
 import ensokit as ek
 from ensokit.core import months
 from ensokit.data import builtin
-from ensokit.forecasting.analogues import analogues
-from ensokit.forecasting.events import events
+from ensokit.forecasting.outlook.analogues import analogues
+from ensokit.forecasting.outlook.events import events
+from ensokit.forecasting.outlook.track_record import track_record
 from ensokit.forecasting.record import as_record
-from ensokit.forecasting.track_record import track_record
 from ensokit.plot.outlook import FIGURES
 from ensokit.plot.style import save
 

@@ -6,9 +6,9 @@ import pytest
 from ensokit.core.errors import InputError
 from ensokit.data.read import read_series
 from ensokit.data.readers.ensembles import read_ensemble
-from ensokit.evolution.fidelity import diagnose
-from ensokit.forecasting.correction import correct
-from ensokit.forecasting.correction_skill import hindcast_cases, skill_tables
+from ensokit.evolution.fidelity.diagnose import diagnose
+from ensokit.forecasting.correction.correct import correct
+from ensokit.forecasting.correction.skill import hindcast_cases, skill_tables
 from ensokit.plot import ensembles as plot
 from ensokit.plot.ensembles_figures import correction_figures, diagnosis_figures
 from ensokit.plot.style import save

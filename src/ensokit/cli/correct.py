@@ -48,10 +48,10 @@ def correct(
     """Correct a model's hindcasts out of sample, and show what each method gains."""
     import xarray as xr
 
+    import ensokit as ek
     from ensokit.cli.output import say, show, write
     from ensokit.core.forecasts import to_table
     from ensokit.core.result import Result
-    from ensokit.forecasting import correction
     from ensokit.forecasting.splits import LeaveYearsOut, PastOnly
 
     model: ensembles.Model = ensembles.hindcasts(ensemble, variable, lead_convention)
@@ -59,7 +59,7 @@ def correct(
     if any_index:
         model = ensembles.retargeted(model, observed)
     second = ensembles.break_month(climatology_break)
-    result = correction.correct(
+    result = ek.correct(
         model,
         observed,
         method=method.value,
@@ -72,7 +72,7 @@ def correct(
     tables = {"gain": result.to_pandas(), "methods": result.methods()}
     arrays: dict[str, xr.Dataset | Result] = {"corrected": result.forecast}
     if apply:
-        arrays["correction"] = fitted = correction.fit_correction(
+        arrays["correction"] = fitted = ek.fit_correction(
             model,
             observed,
             method=method.value,

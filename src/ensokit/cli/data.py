@@ -16,7 +16,8 @@ def list_data(
 ) -> None:
     """Show each data set's coverage, version, age and gaps."""
     from ensokit.cli.output import say, show
-    from ensokit.data import listing, store
+    from ensokit.data import store
+    from ensokit.data.store import listing
 
     say(f"Store: {store.home()}")
     if name is not None:
@@ -44,7 +45,8 @@ def import_data(
     """Store agency files, recognised by their content."""
     from ensokit.cli.output import say
     from ensokit.core.errors import InputError
-    from ensokit.data import filing, listing, store
+    from ensokit.data import store
+    from ensokit.data.store import filing, listing
 
     before = store.entries()
     skipped = filing.import_files(*paths, name=name)
@@ -76,7 +78,7 @@ def refresh(*names: str, grid: bool = False, nmme: bool = False, timeout: float 
     from rich.progress import MofNCompleteColumn, Progress
 
     from ensokit.cli.output import say
-    from ensokit.data.update import update
+    from ensokit.data.store.update import update
 
     errors = console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()

@@ -33,12 +33,12 @@ def diagnose(
     figure_format: options.Format = options.FigureFormat.png,
 ) -> None:
     """How realistic a model's ENSO evolution is, and how skilful its hindcasts are."""
+    import ensokit as ek
     from ensokit.cli.output import say, show, write
     from ensokit.core.errors import InputError
     from ensokit.core.series import select, units_label
     from ensokit.data import inputs
-    from ensokit.evolution import fidelity
-    from ensokit.forecasting.correction_skill import hindcast_cases, skill_tables
+    from ensokit.forecasting.correction.skill import hindcast_cases, skill_tables
     from ensokit.indices.ensembles import is_issued
 
     if free_running and len(ensemble) > 1:
@@ -52,7 +52,7 @@ def diagnose(
     if any_index:
         model = ensembles.retargeted(model, observed)
     second = ensembles.break_month(climatology_break)
-    result = fidelity.diagnose(
+    result = ek.diagnose(
         model, observed, issues=issues, leads=leads, rank=rank, climatology_break=second, seed=seed
     )
     units = units_label(result.data) or "the model's units"

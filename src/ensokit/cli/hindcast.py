@@ -31,10 +31,10 @@ def hindcast(
     from ensokit.data.forecast_inputs import forecast_data
     from ensokit.forecasting import models
     from ensokit.forecasting.hindcast import possible_issues, predict_all, tabulate
-    from ensokit.forecasting.outlook_tables import forecast_table
+    from ensokit.forecasting.outlook.tables import forecast_table
+    from ensokit.forecasting.outlook.track_record import skill_by_lead
     from ensokit.forecasting.record import as_record
     from ensokit.forecasting.splits import PastOnly
-    from ensokit.forecasting.track_record import skill_by_lead
 
     chosen = models.named(model)
     first, last = months.span(issues or ":")

@@ -9,12 +9,13 @@ import xarray as xr
 from ensokit.cli.options import by_name
 from ensokit.core.categories import ENSO, STRENGTH, Categories
 from ensokit.core.errors import InputError, note, reading
+from ensokit.core.forecasts import MEMBER_TYPES
 from ensokit.core.leads import lead_groups, lead_list
 from ensokit.core.series import SEASONAL_INDEX, select
 from ensokit.data import inputs
 from ensokit.indices.ensembles_anomalies import ensemble_anomalies, observed_anomalies
 from ensokit.verification.comparable import MONTHLY_INDEX, Forecasts, OtherIndex
-from ensokit.verification.plume import MEMBER_TYPES, plume_mean
+from ensokit.verification.plume import plume_mean
 
 
 def forecasts(

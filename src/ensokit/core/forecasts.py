@@ -30,6 +30,7 @@ from ensokit.core.errors import InputError
 from ensokit.core.series import on_months
 
 VARIABLES = ("probability", "mean", "sd", "members")
+MEMBER_TYPES = ("dynamical", "statistical")  # the values of a plume's model_type that it averages
 PER_ISSUE = {"target_index": "unknown", "scheme": "fixed"}
 
 

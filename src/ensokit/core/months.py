@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensokit.core.arrays import Ints
+from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError
 
 MONTH_NAMES = (
@@ -69,6 +69,11 @@ def calendar_month(months: ArrayLike) -> Ints:
 def year(months: ArrayLike) -> Ints:
     """The calendar year of ordinals."""
     return np.asarray(months, np.int64) // 12 + 1970
+
+
+def decimal_year(months: ArrayLike) -> Floats:
+    """Mid-month in years, for axes, which unlike dates reach any year of a simulation."""
+    return 1970 + (np.asarray(months, np.float64) + 0.5) / 12
 
 
 def label(month: int | np.integer[Any]) -> str:

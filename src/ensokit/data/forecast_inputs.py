@@ -11,7 +11,7 @@ from ensokit.core.series import SEASONAL_INDEX, last_month, on_months
 from ensokit.data import inputs
 from ensokit.data.readers.files import FilePath
 from ensokit.forecasting import models
-from ensokit.forecasting.outlook import Outlook, outlook
+from ensokit.forecasting.outlook.outlook import Outlook, outlook
 from ensokit.forecasting.protocol import Inputs, Model
 
 

@@ -9,7 +9,7 @@ from ensokit.core.forecasts import join
 from ensokit.core.series import last_month, on_months
 from ensokit.data.read import choose, read_forecast, read_indices, read_series
 from ensokit.data.readers.files import FilePath
-from ensokit.data.stored import NAMES, available, load, load_file
+from ensokit.data.store.stored import NAMES, available, load, load_file
 
 __all__ = ["available", "ensemble", "forecast", "indices", "load", "seasonal_index", "series"]
 

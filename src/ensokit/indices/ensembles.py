@@ -16,6 +16,7 @@ from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import as_forecast
 from ensokit.core.leads import lead_list
 from ensokit.core.series import SEASONAL_INDEX, select
+from ensokit.core.words import listed
 from ensokit.indices.anomalies import is_absolute
 
 AXES = ("model", "issue", "lead", "member")
@@ -100,12 +101,6 @@ def mean_of(values: Floats, axis: int = -1) -> Floats:
     with np.errstate(invalid="ignore"):
         mean: Floats = values.sum(axis, where=present) / present.sum(axis)
     return mean
-
-
-def listed(names: Any, most: int = 6) -> str:
-    """Names for a sentence: ``A, B, C and 4 more``."""
-    words = [str(name) for name in np.asarray(names)]
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
 
 
 class Starts(NamedTuple):

@@ -19,8 +19,9 @@ from ensokit.core.series import (
     trim,
     units_label,
 )
+from ensokit.core.words import listed
 from ensokit.indices.anomalies import as_anomalies, monthly_means, oni
-from ensokit.indices.ensembles import Ensemble, Starts, listed, mean_of, members_of, shaped_like
+from ensokit.indices.ensembles import Ensemble, Starts, mean_of, members_of, shaped_like
 
 # These models start from the CFSR reanalysis, whose tropical Pacific warms abruptly in 1999.
 _KNOWN_MODELS, _KNOWN_BREAK = re.compile("cfsv2|ccsm4|cesm1", re.IGNORECASE), "1999-01"

@@ -10,6 +10,7 @@ from .ensembles_figures import fidelity_figure as fidelity_figure
 from .ensembles_figures import gain_figure as gain_figure
 from .ensembles_figures import skill_figure as skill_figure
 from .evolution import eigenvalues as eigenvalues
+from .evolution import eof_curves as eof_curves
 from .evolution import eof_patterns as eof_patterns
 from .evolution import lag_correlations as lag_correlations
 from .evolution import monthly_variance as monthly_variance
@@ -33,7 +34,6 @@ from .plume import plume_chart as plume_chart
 from .probabilities import phase_bars as phase_bars
 from .probabilities import strength_bars as strength_bars
 from .style import save as save
-from .trajectories import eof_curves as eof_curves
 from .triggers import trigger_history as trigger_history
 from .triggers import trigger_value as trigger_value
 from .verification import difference_by_year as difference_by_year

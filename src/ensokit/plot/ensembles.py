@@ -8,12 +8,21 @@ from matplotlib.ticker import MaxNLocator
 
 from ensokit.core.errors import InputError
 from ensokit.core.months import MONTH_NAMES
-from ensokit.core.series import units_label
-from ensokit.evolution.fidelity_result import ERROR_TERMS, Fidelity
-from ensokit.forecasting.correction_methods import METHODS
-from ensokit.forecasting.correction_result import Correction
-from ensokit.indices.ensembles import listed
-from ensokit.plot.style import AMOUNT_MAP, GAIN_MAP, MUTED, OBSERVED, SERIES, axes, styled
+from ensokit.core.words import listed
+from ensokit.evolution.fidelity.result import ERROR_TERMS, Fidelity
+from ensokit.forecasting.correction.methods import METHODS
+from ensokit.forecasting.correction.result import Correction
+from ensokit.plot.style import (
+    AMOUNT_MAP,
+    GAIN_MAP,
+    MODES,
+    MUTED,
+    OBSERVED,
+    SERIES,
+    axes,
+    styled,
+    with_units,
+)
 
 MOST_ROWS = 50
 _INITIALS = [name[0] for name in MONTH_NAMES]
@@ -28,11 +37,11 @@ def model_distances(fidelity: Fidelity, *, ax: Axes | None = None) -> Axes:
     shown = table.head(MOST_ROWS)
     ax = _rows(ax, shown["model"], 0.17)
     row = np.arange(len(shown))
-    ax.barh(row, shown["sampling_emd_95"], 0.7, color=_BAND, label="Sampling alone, 95% of draws")
+    ax.barh(row, shown["sampling_emd_95"], 0.7, color=_BAND, label="Sampling alone, 95%")
     ax.plot(shown["emd"], row, "o", color=SERIES[0], ms=5, label="Model")
-    ax.set(xlabel=_with_units("Earth mover's distance", fidelity.data), xlim=(0, None))
-    ax.set_title(f"The closest {MOST_ROWS} of {len(table)} models" * (len(table) > MOST_ROWS))
-    ax.legend(loc="upper right", fontsize=8)
+    ax.set(xlabel=with_units("Earth mover's distance", fidelity.data), xlim=(0, None))
+    ax.set_ylabel(f"The closest {MOST_ROWS} of {len(table)} models" * (len(table) > MOST_ROWS))
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8, columnspacing=1)
     return ax
 
 
@@ -49,7 +58,7 @@ def distance_by_start_month(fidelity: Fidelity, *, ax: Axes | None = None) -> Ax
         emd = data["emd"].sel(model=name)
         ax.plot(month, emd, color=colour, marker=marker, ms=3.5, lw=1.2, label=_short(name))
     ax.set_xticks(month, _INITIALS)
-    ax.set(xlabel="Start month", ylabel=_with_units("Earth mover's distance", data), ylim=(0, None))
+    ax.set(xlabel="Start month", ylabel=with_units("Earth mover's distance", data), ylim=(0, None))
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=7.5)
     return ax
 
@@ -77,9 +86,9 @@ def model_eofs(
     observed = data["eof"].sel(source="observed")[:2]
     ax.plot(lead, observed.T, color="#bbbbbb", lw=3)[0].set_label("Observed")
     for k, eof in enumerate(_pick(data["eof"].to_dataset(), source=source)["eof"].values[:2]):
-        ax.plot(lead, eof, color=SERIES[2 - k], ls=("-", "--")[k], label=f"EOF{k + 1}")
+        ax.plot(lead, eof, color=MODES[k], ls=("-", "--")[k], label=f"EOF{k + 1}")
     ax.set_xticks(lead, [_INITIALS[(start_month - 1 + k) % 12] for k in lead])
-    ax.set(xlabel=f"Month, from {MONTH_NAMES[start_month - 1]}", ylabel=_with_units("EOF", data))
+    ax.set(xlabel=f"Month, from {MONTH_NAMES[start_month - 1]}", ylabel=with_units("EOF", data))
     ax.set_title(_short(model))
     ax.legend(fontsize=7.5)
     return ax
@@ -104,8 +113,8 @@ def distance_against_error(
         line = np.polynomial.Polynomial.fit(squared, table["mse"], 1)
         ax.plot(*line.linspace(2), color=OBSERVED, lw=0.8)
         title += f", correlation {correlation:.2f}"
-    ax.set_xlabel(_with_units("Squared distance", fidelity.data, squared=True))
-    ax.set_ylabel(_with_units("MSE", fidelity.data, squared=True))
+    ax.set_xlabel(with_units("Squared distance", fidelity.data, squared=True))
+    ax.set_ylabel(with_units("MSE", fidelity.data, squared=True))
     ax.set_title(title)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=7.5)
     return ax
@@ -142,7 +151,7 @@ def correction_gains(
             label = label[0].upper() + label[1:]
             ax.plot(own["gain"], row, _MARKERS[k], color=colour, ms=3.5, label=label)
     baseline = "the raw forecast" if against == "raw" else METHODS[against]
-    ax.set_xlabel(_with_units(f"Fall in MSE from {baseline}", correction.data, squared=True))
+    ax.set_xlabel(with_units(f"Fall in MSE from {baseline}", correction.data, squared=True))
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8)
     return ax
 
@@ -156,7 +165,7 @@ def gain_map(correction: Correction, *, model: str | None = None, ax: Axes | Non
     gain = correction.reduction()
     field = _field(gain, model)
     limit = float(np.abs(field).max()) or 1.0
-    label = _with_units("Fall in MSE", correction.data, squared=True)
+    label = with_units("Fall in MSE", correction.data, squared=True)
     return _map(field, label, GAIN_MAP, (-limit, limit), ax)
 
 
@@ -255,8 +264,3 @@ def _colours(fidelity: Fidelity) -> dict[str, str]:
 
 def _short(name: str) -> str:
     return name if len(name) <= 24 else f"{name[:12]}…{name[-11:]}"
-
-
-def _with_units(label: str, data: xr.Dataset, *, squared: bool = False) -> str:
-    units = "s.d." if data.attrs.get("units") == "1" else units_label(data)
-    return f"{label} ({units}{'²' * squared})" if units else label

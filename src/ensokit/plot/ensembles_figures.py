@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ensokit.evolution.fidelity_result import Fidelity
-from ensokit.forecasting.correction_result import Correction
+from ensokit.evolution.fidelity.result import Fidelity
+from ensokit.forecasting.correction.result import Correction
 from ensokit.plot import ensembles as panel
 from ensokit.plot.style import new_figure, styled
 from ensokit.plot.verification import rank_histogram

@@ -10,16 +10,25 @@ from matplotlib.ticker import MaxNLocator
 
 from ensokit.core import months
 from ensokit.core.errors import InputError
-from ensokit.core.series import units_label
 from ensokit.evolution.autoregression import Autoregression
 from ensokit.evolution.eofs import TrajectoryEOFs, aligned
 from ensokit.evolution.monte_carlo import PROCESSES, MonteCarlo
 from ensokit.evolution.record import CALENDAR, Analysis, month_labels
-from ensokit.plot.style import AMOUNT_MAP, ANOMALY_MAP, MUTED, OBSERVED, SERIES, axes, styled
+from ensokit.plot.style import (
+    AMOUNT_MAP,
+    ANOMALY_MAP,
+    MODES,
+    MUTED,
+    OBSERVED,
+    SERIES,
+    axes,
+    styled,
+    with_units,
+)
 
 A = TypeVar("A", bound=Analysis)
 
-PROCESS_COLOURS = dict(zip(PROCESSES, (SERIES[2], SERIES[1], SERIES[3]), strict=True))
+PROCESS_COLOURS = dict(zip(PROCESSES, SERIES[3:6], strict=True))
 MOST_YEARS_DRAWN = 160
 
 
@@ -39,7 +48,15 @@ def variance_explained(
             colour = PROCESS_COLOURS[process]
             ax.vlines(CALENDAR + 0.2 * (k - 1), low, high, colors=colour, lw=1.6, label=name)
     if test is not None or eofs.carried:
-        ax.legend(fontsize=7.5, handlelength=1.2, labelspacing=0.3)
+        place: Literal["lower center", "upper center"] = (
+            "lower center" if mode == 1 else "upper center"
+        )
+        ax.legend(
+            loc="lower center" if mode == 1 else "best",
+            fontsize=7.5,
+            handlelength=1.2,
+            labelspacing=0.3,
+        )
     return ax
 
 
@@ -59,7 +76,7 @@ def reconstruction(
     """The anomaly, its projection on the first ``modes`` and the rest; the last 160 years."""
     ax, recent = axes(ax, height=2.6), slice(-12 * MOST_YEARS_DRAWN, None)
     time = months.ordinals(_single(eofs).series["time"].values[recent])
-    years = months.year(time) + (time % 12 + 0.5) / 12
+    years = months.decimal_year(time)
     lines = (
         ("Anomaly", eofs.anomaly(start_month=start_month), OBSERVED, 1.3),
         (f"{modes} EOFs", eofs.reconstruct(start_month=start_month, modes=modes), SERIES[1], 1.0),
@@ -71,7 +88,7 @@ def reconstruction(
     ax.margins(x=0.01, y=0.12)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     title = f"Segments from {eofs.month_names(start_month)}"
-    ax.set(title=title, xlabel="Year", ylabel=_with_units("Anomaly", eofs.data))
+    ax.set(title=title, xlabel="Year", ylabel=with_units("Anomaly", eofs.data))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=3, borderaxespad=0)
     return ax
 
@@ -82,8 +99,24 @@ def eof_patterns(eofs: TrajectoryEOFs, *, mode: int = 1, ax: Axes | None = None)
     field = _mode(_single(eofs).eof, mode)
     # EOF1 and EOF2 share a scale, since they trade places around the turn of the year.
     limit = float(abs(field if mode > 2 else eofs.eof.isel(mode=slice(2))).max())
-    label = _with_units("Amplitude", eofs.data)
+    label = with_units("Amplitude", eofs.data)
     return _calendar(ax, field, eofs, f"EOF{mode}", label, ANOMALY_MAP, (-limit, limit))
+
+
+@styled
+def eof_curves(eofs: TrajectoryEOFs, *, start_month: int = 6, ax: Axes | None = None) -> Axes:
+    """EOF1 and EOF2 of the segments from one start month, on the scale of all start months."""
+    ax, chosen = axes(ax, height=3.2), _single(eofs).data.sel(start_month=start_month)
+    lead, limit = chosen["lead"].values, 1.1 * float(abs(eofs.eof).max())
+    ax.axhline(0, color=MUTED, lw=0.5)
+    for mode, line in zip(chosen["mode"].values, ("o-", "s--"), strict=False):
+        one = chosen.sel(mode=mode)
+        label = f"EOF{mode}, {one['variance_fraction'].item():.0%} of the variance"
+        ax.plot(lead, one["eof"].values, line, ms=3.5, color=MODES[mode - 1], label=label)
+    ax.set_xticks(lead, [months.MONTH_ABBREVIATIONS[(start_month - 1 + k) % 12] for k in lead])
+    ax.set(ylim=(-limit, limit), ylabel=with_units("Amplitude", eofs.data))
+    ax.legend(loc="lower left")
+    return ax
 
 
 @styled
@@ -138,7 +171,7 @@ def noise_variance(fits: Sequence[Autoregression], *, ax: Axes | None = None) ->
         label = f"AR{order} significantly better"
         ax.plot(CALENDAR[better], tops[better] + 0.05 * tops.max(), "*", c=OBSERVED, label=label)
     ax.set_xticks(CALENDAR, month_labels(fit.data))
-    ax.set(xlabel="Target month", ylabel=_with_units("Noise variance", fit.data, squared=True))
+    ax.set(xlabel="Target month", ylabel=with_units("Noise variance", fit.data, squared=True))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, borderaxespad=0)
     return ax
 
@@ -159,7 +192,7 @@ def eigenvalues(eofs: TrajectoryEOFs, *, ax: Axes | None = None) -> Axes:
     ax.yaxis.set_major_formatter("{x:g}")
     ax.yaxis.set_minor_formatter("")
     ax.set_xticks(CALENDAR, month_labels(eofs.data))
-    ax.set(xlabel="Start month", ylabel=_with_units("Eigenvalue", eofs.data, squared=True))
+    ax.set(xlabel="Start month", ylabel=with_units("Eigenvalue", eofs.data, squared=True))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, borderaxespad=0)
     return ax
 
@@ -174,12 +207,6 @@ def _mode(field: xr.DataArray, mode: int) -> xr.DataArray:
     if mode not in field["mode"].values:
         raise InputError(f"mode must be from 1 to the {field.sizes['mode']} computed, not {mode}")
     return field.sel(mode=mode)
-
-
-def _with_units(name: str, data: xr.Dataset, *, squared: bool = False) -> str:
-    units = units_label(data)
-    power = ("²" if units == "°C" else ", squared") if squared else ""
-    return f"{name} ({units}{power})" if units else name
 
 
 def _shares(ax: Axes, shares: xr.DataArray, eofs: TrajectoryEOFs, title: str) -> Axes:

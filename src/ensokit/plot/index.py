@@ -6,13 +6,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
 
 from ensokit.core import months
-from ensokit.core.arrays import Floats
 from ensokit.core.categories import ENSO, category_label
-from ensokit.core.series import SeriesLike, as_series, describe, index_name, trim, units_label
-from ensokit.plot.style import MUTED, OBSERVED, PHASE, axes, styled
+from ensokit.core.series import SeriesLike, as_series, describe, index_name, trim
+from ensokit.plot.style import MUTED, OBSERVED, PHASE, axes, styled, with_units
 
 _LABELLED_PEAKS = 3
 
@@ -29,16 +27,17 @@ def index_history(
     time = months.ordinals(index["time"].values)
     lines = index.transpose("time", ...).values.reshape(time.size, -1)
     colour = OBSERVED if lines.shape[1] == 1 else None
-    ax.plot(_years(time), lines, color=colour, linewidth=0.7 if time.size > 360 else 1.1)
+    ax.plot(
+        months.decimal_year(time), lines, color=colour, linewidth=0.7 if time.size > 360 else 1.1
+    )
     if index.attrs.get("quantity") in ("anomaly", "standardised"):
         ax.axhline(0, color=MUTED, linewidth=0.6, zorder=1)
     if episodes is not None:
         _colour_episodes(ax, index, episodes)
-    units = units_label(index)
-    ax.set_ylabel(index_name(index) + (f" ({units})" if units else ""))
+    ax.set_ylabel(with_units(index_name(index), index))
     said = {key: value for key, value in index.attrs.items() if key != "source"}
     ax.set_title(describe(index.drop_attrs().assign_attrs(said)))
-    ax.set_xlim(*_years([time[0] - 0.5, time[-1] + 0.5]))
+    ax.set_xlim(*months.decimal_year([time[0] - 0.5, time[-1] + 0.5]))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.ticklabel_format(axis="x", useOffset=False)
     return ax
@@ -53,7 +52,9 @@ def _colour_episodes(ax: Axes, index: xr.DataArray, episodes: pd.DataFrame) -> N
         rows = episodes[episodes["phase"] == phase]
         first, last, peak = (months.ordinals(rows[k]) for k in ("first", "last", "peak_season"))
         inside = np.searchsorted(first - 0.5, fine) > np.searchsorted(last + 0.5, fine)
-        ax.fill_between(_years(fine), values, where=list(inside), color=PHASE[phase], linewidth=0)
+        ax.fill_between(
+            months.decimal_year(fine), values, where=list(inside), color=PHASE[phase], linewidth=0
+        )
         ax.axhline(edge, color=MUTED, linewidth=0.6, linestyle=":", zorder=1)
         shown = peak[(peak >= time[0]) & (peak <= time[-1])] - time[0]
         dated: list[int] = []
@@ -62,7 +63,7 @@ def _colour_episodes(ax: Axes, index: xr.DataArray, episodes: pd.DataFrame) -> N
                 dated.append(k)
                 ax.annotate(
                     months.season_label(time[k]),
-                    (float(_years(time[k])), index.values[k]),
+                    (float(months.decimal_year(time[k])), index.values[k]),
                     (0, np.sign(edge) * 6),
                     textcoords="offset points",
                     ha=("left", "center", "right")[np.searchsorted([0.04, 0.96], k / time.size)],
@@ -76,8 +77,3 @@ def _colour_episodes(ax: Axes, index: xr.DataArray, episodes: pd.DataFrame) -> N
         for phase in ("el_nino", "la_nina")
     ]
     ax.legend(handles=handles, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.1))
-
-
-def _years(time: ArrayLike) -> Floats:
-    """Mid-month in decimal years, which unlike dates reach any year of a simulation."""
-    return 1970 + (np.asarray(time, np.float64) + 0.5) / 12

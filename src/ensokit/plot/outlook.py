@@ -7,10 +7,9 @@ from matplotlib.axes import Axes
 from ensokit.core import months
 from ensokit.core.arrays import Ints
 from ensokit.core.categories import ENSO, category_label
-from ensokit.core.series import units_label
-from ensokit.forecasting.events import PHASES
-from ensokit.forecasting.outlook import Outlook
-from ensokit.forecasting.outlook_words import index_label
+from ensokit.forecasting.outlook.events import PHASES
+from ensokit.forecasting.outlook.outlook import Outlook
+from ensokit.forecasting.outlook.words import index_label
 from ensokit.plot.probabilities import (
     chance_axes,
     legend_below,
@@ -18,7 +17,7 @@ from ensokit.plot.probabilities import (
     season_ticks,
     strength_bars,
 )
-from ensokit.plot.style import ENSOKIT, MUTED, OBSERVED, PHASE, SERIES, axes, styled
+from ensokit.plot.style import ENSOKIT, MUTED, OBSERVED, PHASE, SERIES, axes, styled, with_units
 
 
 @styled
@@ -147,8 +146,7 @@ def _history(ax: Axes, result: Outlook, seasons: int) -> None:
 def _index_axes(ax: Axes, result: Outlook, time: Ints) -> None:
     for phase, edge in zip(PHASES, ENSO.edges, strict=True):
         ax.axhline(edge, color=PHASE[phase], linewidth=0.6, alpha=0.6, zorder=0)
-    units = units_label(result.data)
-    ax.set(xlim=(time[0], time[-1]), ylabel=index_label(result.data) + f" ({units})" * bool(units))
+    ax.set(xlim=(time[0], time[-1]), ylabel=with_units(index_label(result.data), result.data))
     season_ticks(ax, time[time % (6 if time.size > 32 else 3) == 0])
 
 

@@ -10,12 +10,12 @@ from ensokit.core import months
 from ensokit.core.errors import InputError
 from ensokit.core.forecasts import as_forecast
 from ensokit.core.series import SeriesLike, as_series, index_name, select, units_label
-from ensokit.plot.style import MUTED, OBSERVED, PHASE, SERIES, axes, styled
+from ensokit.plot.style import IRI, MUTED, OBSERVED, PHASE, SERIES, axes, styled
 from ensokit.verification.comparable import same_index, same_quantity
 from ensokit.verification.outcomes import values_at
 from ensokit.verification.plume import members, plume_mean
 
-_TYPES = {"dynamical": SERIES[5], "statistical": SERIES[3]}
+_TYPES = {"dynamical": SERIES[4], "statistical": SERIES[3]}
 _MONTHS_BEFORE = 6
 
 
@@ -47,7 +47,7 @@ def plume_chart(
             label = f"{kind} mean ({chosen.sum()})"
             ax.plot(lead, plume_mean(plume, kind)["mean"][0], color=colour, lw=2.4, label=label)
     label = f"all {models.shape[1]} models"
-    ax.plot(lead, plume_mean(plume)["mean"][0], color=SERIES[1], lw=3, label=label)
+    ax.plot(lead, plume_mean(plume)["mean"][0], color=IRI, lw=3, label=label)
     seasonal = plume.attrs.get("averaging") == 3
     steps = np.arange(lead[0] if observed is None else -_MONTHS_BEFORE, lead[-1] + 1)
     if isinstance(observed, xr.DataArray):
@@ -62,7 +62,7 @@ def plume_chart(
     for level, phase in ((0.5, "el_nino"), (-0.5, "la_nina")):
         ax.axhline(level, color=PHASE[phase], lw=0.7, ls=":")
     names = months.SEASONS if seasonal else months.MONTH_ABBREVIATIONS
-    ticks = start + steps[:: 1 + steps.size // 18]
+    ticks = start + steps[:: 1 + steps.size // int(2.5 * ax.bbox.width / ax.figure.dpi)]
     years = np.where(np.diff(months.year(ticks), prepend=0), months.year(ticks).astype(str), "")
     ax.set_xticks(
         ticks - start, [f"{names[t % 12]}\n{y}" for t, y in zip(ticks, years, strict=True)]
@@ -71,7 +71,7 @@ def plume_chart(
     units = f" ({units_label(plume)})" if units_label(plume) else ""
     ax.set_ylabel(("Anomaly" if index == "unknown" else index) + units)
     ax.set_title(f"Model forecasts issued in {months.month_label(start)}")
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, borderaxespad=0)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, borderaxespad=0)
     return ax
 
 

@@ -1,7 +1,7 @@
 """Colours that mean the same in every figure, and the look that all figures share.
 
-The colours are from Okabe and Ito's and from ColorBrewer's colour-blind-safe sets. Red and blue
-are kept for warm and cold, so no forecast or model is drawn in them.
+The colours are from the colour-blind-safe sets of Okabe and Ito, Paul Tol and ColorBrewer. Red and
+blue are kept for warm and cold, and CPC, IRI and ensokit each keep a colour of their own.
 """
 
 from collections.abc import Callable, Mapping
@@ -11,11 +11,13 @@ from typing import Any, BinaryIO, ParamSpec, TypeVar
 
 import matplotlib as mpl
 import numpy as np
+import xarray as xr
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ensokit.core.categories import ENSO, STRENGTH
+from ensokit.core.series import units_label
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,8 +30,9 @@ _COLD, _WARM = (
     ("#f8bfa4", "#d6604d", "#b2182b", "#67001f"),
 )
 STRENGTH_COLOURS = dict(zip(STRENGTH.names, (*_COLD, "#d9d9d9", *_WARM), strict=True))
-SERIES = ("#009e73", "#e69f00", "#7b3294", "#56b4e9", "#cc79a7", "#8c510a", "#666666", "#999933")
-ENSOKIT, IRI, CPC = SERIES[:3]
+ENSOKIT, IRI, CPC = "#009e73", "#e69f00", "#7b3294"
+SERIES = ("#332288", "#cc79a7", "#999933", "#56b4e9", "#8c510a", "#117788", "#666666", "#ddcc77")
+MODES = SERIES[:3]
 ANOMALY_MAP = "RdBu_r"
 AMOUNT_MAP = "viridis"
 GAIN_MAP = "PRGn"
@@ -69,6 +72,12 @@ def new_figure(width: float = 7.0, height: float = 3.6) -> Figure:
 def axes(ax: Axes | None, width: float = 7.0, height: float = 3.6) -> Axes:
     """The caller's axes, or those of a new figure."""
     return new_figure(width, height).add_subplot() if ax is None else ax
+
+
+def with_units(label: str, data: xr.Dataset | xr.DataArray, *, squared: bool = False) -> str:
+    """An axis label with the data's units, if they are known."""
+    units = "s.d." if data.attrs.get("units") == "1" else units_label(data)
+    return f"{label} ({units}{'²' * squared})" if units else label
 
 
 def forecast_colours(names: list[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Figures of a trigger's record."""
 
-import numpy as np
+from itertools import cycle
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
@@ -22,7 +23,7 @@ def trigger_history(record: Trigger, *, ax: Axes | None = None) -> Axes:
     ax.plot(time, seasons["probability"], color=MUTED, lw=0.8)
     for name, which, marker, ink in (
         ("Hit", called & came, "o", OBSERVED),
-        ("False alarm", called & ~came, "x", SERIES[5]),
+        ("False alarm", called & ~came, "x", SERIES[4]),
     ):
         chance = seasons["probability"][which]
         ax.plot(time[which], chance, marker, color=ink, ms=3 if marker == "o" else 5, label=name)
@@ -38,9 +39,7 @@ def trigger_history(record: Trigger, *, ax: Axes | None = None) -> Axes:
 def trigger_value(value: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """`Trigger.value` against the threshold, a line and its interval for each cost-loss ratio."""
     ax = axes(ax)
-    for colour, (ratio, rows) in zip(
-        np.resize(SERIES[3:], len(value)), value.groupby("cost_loss"), strict=False
-    ):
+    for colour, (ratio, rows) in zip(cycle(SERIES), value.groupby("cost_loss")):
         ax.fill_between(
             rows["threshold"], rows["low"], rows["high"], color=colour, alpha=0.13, lw=0
         )

@@ -103,7 +103,7 @@ def probability_history(
         raise InputError(f"no case is matched at lead {lead}")
     step = max(np.gcd.reduce(np.diff(scored)), 1)  # 12 for forecasts issued once a year
     every = np.arange(scored[0], scored[-1] + 1, step)
-    year = 1970 + (every + lead + 0.5) / 12
+    year = months.decimal_year(every + lead)
     occurred = data["outcome"].values == data.get_index("category").get_loc(category)
     spans = [(start - step / 24, step / 12) for start in year[np.isin(every, issue[occurred])]]
     ax.broken_barh(spans, (0, 1), color="#e0e0e0", lw=0, antialiased=False, label="occurred")
@@ -117,7 +117,7 @@ def probability_history(
     ax.ticklabel_format(axis="x", useOffset=False)
     what = "season" if data.attrs.get("averaging") == 3 else "month"
     ax.set(xlabel=f"Target {what}", ylabel="Probability", ylim=(0, 1.02), xmargin=0.01)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.24), ncols=3, borderaxespad=0)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.24), ncols=4, borderaxespad=0)
     return _finish(ax, f"{category_label(category)} at lead {lead}", cases)
 
 
@@ -158,7 +158,7 @@ def reliability(table: pd.DataFrame, *, category: str = "el_nino", ax: Axes | No
     ax.set(xlabel="Forecast probability", ylabel="Observed frequency", aspect="equal")
     ax.set(xlim=(0, 1), ylim=(0, 1), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.24), ncols=2, borderaxespad=0)
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.24), ncols=3, borderaxespad=0)
     other = f", scored on {table.attrs['scored_against']}" if table.attrs.get("caveat") else ""
     ax.set_title(category_label(category) + other)
     return ax

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ensokit.data.listing import datasets
+from ensokit.data.store.listing import datasets
 from ensokit.report.materials import Materials
 
 

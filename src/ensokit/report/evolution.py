@@ -11,7 +11,6 @@ from ensokit.data import inputs
 from ensokit.evolution.monte_carlo import PROCESSES
 from ensokit.evolution.study import ORDERS, evolution_study
 from ensokit.plot import evolution as plot
-from ensokit.plot.trajectories import eof_curves
 from ensokit.report.charts import Chart
 from ensokit.report.materials import Materials
 
@@ -41,7 +40,7 @@ def content(materials: Materials) -> dict[str, Any]:
             found["patterns"],
             "The two leading patterns through the twelve months after a start month",
             {
-                name: partial(eof_curves, eofs, start_month=month)
+                name: partial(plot.eof_curves, eofs, start_month=month)
                 for month, name in enumerate(months.MONTH_NAMES, 1)
             },
             tables["eofs"],

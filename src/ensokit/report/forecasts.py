@@ -10,8 +10,9 @@ from ensokit.core import months
 from ensokit.core.categories import ENSO, STRENGTH, category_label
 from ensokit.core.forecasts import probabilities, targets, to_table
 from ensokit.core.series import INDEX_NAMES
+from ensokit.core.words import percent
 from ensokit.data import inputs
-from ensokit.forecasting.outlook_words import index_label, percent
+from ensokit.forecasting.outlook.words import index_label
 from ensokit.plot.plume import plume_chart
 from ensokit.plot.probabilities import phase_bars, strength_bars
 from ensokit.report.charts import Chart

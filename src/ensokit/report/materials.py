@@ -12,7 +12,7 @@ from ensokit.data import inputs
 from ensokit.data.forecast_inputs import best_outlook, forecast_data
 from ensokit.forecasting import models
 from ensokit.forecasting.hindcast import hindcast
-from ensokit.forecasting.outlook import Outlook
+from ensokit.forecasting.outlook.outlook import Outlook
 from ensokit.forecasting.splits import PastOnly
 
 _AGENCIES = {"CPC": "cpc", "IRI": "iri"}

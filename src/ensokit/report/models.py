@@ -7,9 +7,9 @@ import xarray as xr
 
 from ensokit.core.errors import reading
 from ensokit.data import inputs
-from ensokit.evolution.fidelity import diagnose
-from ensokit.forecasting.correction import correct
-from ensokit.forecasting.correction_skill import hindcast_cases
+from ensokit.evolution.fidelity.diagnose import diagnose
+from ensokit.forecasting.correction.correct import correct
+from ensokit.forecasting.correction.skill import hindcast_cases
 from ensokit.plot import ensembles as plot
 from ensokit.plot.plume import model_ranking
 from ensokit.report.charts import Chart

@@ -10,9 +10,10 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.categories import ENSO, category_label, round_decimal
 from ensokit.core.series import describe, last_month, select
+from ensokit.core.words import percent
 from ensokit.data import inputs
-from ensokit.forecasting.outlook import Outlook
-from ensokit.forecasting.outlook_words import percent
+from ensokit.forecasting.outlook.outlook import Outlook
+from ensokit.forecasting.outlook.words import leads_with_skill
 from ensokit.indices.episodes import episodes
 from ensokit.plot import outlook as plot
 from ensokit.plot.index import index_history
@@ -110,7 +111,6 @@ def _other_readings(oni: xr.DataArray, known: int) -> Iterator[str]:
 def _reach(result: Outlook) -> str:
     if "rpss" not in result.data:
         return "No track record yet"
-    clear = int(np.cumprod(result.data["rpss_low"].values > 0).sum())
-    if not clear:
-        return "No proven skill from this month"
-    return f"Proven skill through {months.season_label(result.issue + int(result.lead[clear - 1]))}"
+    if not (ahead := leads_with_skill(result.data)):
+        return "No better than climatology"
+    return f"Some skill through {months.season_label(result.issue + int(result.lead[ahead - 1]))}"

@@ -15,7 +15,6 @@ from ensokit.verification.intervals import DEFAULT, Intervals, estimate
 from ensokit.verification.matching import match
 from ensokit.verification.scores import normalised
 
-MEMBER_TYPES = ("dynamical", "statistical")
 _NOT_MEMBERS = ("consolidation", "relative")
 # Closer than this to 0 or 1, a probability in whole percent says little about the width.
 _TAIL = 0.015

@@ -17,6 +17,7 @@ from ensokit.core.forecasts import as_forecast, probabilities, to_table
 from ensokit.core.leads import lead_groups, lead_list
 from ensokit.core.result import Result
 from ensokit.core.series import INDEX_NAMES, SeriesLike, as_series
+from ensokit.core.words import percent
 from ensokit.indices.anomalies import oni
 from ensokit.indices.episodes import episodes
 from ensokit.verification.comparable import same_quantity
@@ -157,7 +158,7 @@ class Trigger(Result):
         highest = newest[int(newest.values.argmax())]
         season = months.season_label(issue + int(highest["newest_lead"]))
         verdict = "met" if met(highest, attrs["threshold"]) else "not met"
-        detail = f"its highest probability is {float(highest):.0%}, for {season}"
+        detail = f"its highest probability is {percent(float(highest))}, for {season}"
         if attrs["newest_index"] not in (attrs["scored_against"], "unknown"):
             detail += f", of {attrs['newest_index']} (the record is of {attrs['scored_against']})"
         age = (months.today() if today is None else months.ordinal(today)) - issue

@@ -1,10 +1,10 @@
 """Who is ahead, in words. A forecast is ahead only if the interval of the difference says so."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
+from ensokit.core.words import listed
 from ensokit.verification.averages import SCORES
 from ensokit.verification.intervals import MIN_YEARS
 
@@ -13,12 +13,6 @@ _ALONE = {
     "rpss": ("beats climatology", "is worse than climatology", "is tied with climatology"),
     "correlation": ("follows the observations", "runs against them", "shows no clear skill"),
 }
-
-
-def _listed(names: Sequence[str], most: int = 6) -> str:
-    if len(names) > most:
-        return f"{', '.join(names[: most - 1])} and {len(names) - most + 1} others"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _percent(level: float) -> str:
@@ -73,7 +67,7 @@ def between(differences: pd.DataFrame, level: float) -> str:
         if "all" in ahead[name]:
             outcome = f"{name} is ahead of {other}"
         elif ahead[name]:
-            exceptions += f" At leads {_listed(ahead[name])}, {name} is ahead."
+            exceptions += f" At leads {listed(ahead[name])}, {name} is ahead."
     return f"{outcome} ({evidence}).{exceptions}"
 
 
@@ -90,6 +84,6 @@ def _among(overall: pd.DataFrame, level: float) -> str:
         )
     kinds = {"ahead of": wins, "tied with": ties, "behind": losses}
     found = {words: overall["against"][which].tolist() for words, which in kinds.items()}
-    parts = [f"{words} {_listed(names)}" for words, names in found.items() if names]
+    parts = [f"{words} {listed(names)}" for words, names in found.items() if names]
     cases = f"{overall['n'].iloc[0]:,} cases"
     return f"{name} is {'; '.join(parts)} ({label}, {_percent(level)} intervals, {cases})."

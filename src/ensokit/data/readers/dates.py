@@ -44,7 +44,7 @@ def parse_month(text: str, *, day_first: bool = False) -> int:
             f"{text[:40]!r} is not a month; write it as 2016-01 or DJF 2016"
         ) from error
     past = not re.search(r"\d{4}", text) and one.year > months.year(months.today()) + 2
-    return months.ordinal(one) - 1200 * past
+    return months.ordinal(one) - 1200 * bool(past)
 
 
 def parse_months(cells: Sequence[str]) -> Ints:

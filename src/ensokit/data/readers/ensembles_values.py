@@ -7,10 +7,10 @@ import numpy as np
 from ensokit.core.arrays import Bools, Floats
 from ensokit.core.errors import InputError, note
 from ensokit.data.readers.cells import without_missing_codes
+from ensokit.data.readers.netcdf import TEMPERATURE_UNITS
 from ensokit.indices.fields import WARM, celsius
 
 _STANDARDISED = r"1|sd|std|sigma|σ|standard.deviations?|unitless|dimensionless"
-_TEMPERATURE = r"(°|deg(rees?)?)?.?(c|k|celsius(.scale)?|kelvin(.scale)?)"
 # No member lies this far, in °C or standard deviations, from the normal of a tropical index.
 _STRAY = 9
 # With no units stated, a greater share of impossible values suggests another quantity.
@@ -26,7 +26,7 @@ def understood(values: Floats, units: str, title: str) -> tuple[Floats, dict[str
     standardised = re.fullmatch(_STANDARDISED, units, re.I) or re.search(
         "standardi[sz]ed|normali[sz]ed|z.?score", title, re.I
     )
-    temperature = re.fullmatch(_TEMPERATURE, units, re.I)
+    temperature = re.fullmatch(TEMPERATURE_UNITS, units, re.I)
     if not (standardised or temperature or units.lower() in ("", "none", "unknown")):
         return without_missing_codes(values), {"units": units}
     given = np.count_nonzero(~np.isnan(values))

@@ -8,11 +8,11 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.errors import InputError, note
+from ensokit.core.forecasts import MEMBER_TYPES
 from ensokit.data.readers.forecast_rows import probability_forecast, value_forecast
 
 OBJECTIVE_SINCE = months.ordinal("2011-12")
 RONI_SINCE = months.ordinal("2026-02")
-MEMBER_TYPES = ("dynamical", "statistical")
 _SPELLINGS = {
     "AUS/ACCESS": "AUS-ACCESS",
     "CMCC-SPS4": "CMCC SPS4",

@@ -11,6 +11,8 @@ from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError
 from ensokit.data.readers.files import FilePath, kind
 
+TEMPERATURE_UNITS = r"(°|deg(rees?)?)?.?(c|k|celsius(.scale)?|kelvin(.scale)?)"
+
 
 def open_netcdf(path: FilePath, *, chunks: Any = None) -> xr.Dataset:
     """A NetCDF file or Zarr folder, opened lazily, with its times left for `month_ordinals`."""

@@ -9,12 +9,11 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.errors import InputError
 from ensokit.core.series import as_series, trim
-from ensokit.data.readers.cells import key, without_missing_codes
-from ensokit.data.readers.netcdf import centred, is_time, month_ordinals
+from ensokit.data.readers.cells import without_missing_codes
+from ensokit.data.readers.netcdf import TEMPERATURE_UNITS, centred, is_time, month_ordinals
 from ensokit.data.readers.series_names import label, series_name
 
 _OWN_ATTRIBUTES = ("index", "averaging", "quantity", "dataset", "base_period")
-_TEMPERATURE = re.compile(r"(deg(rees?)?_?)?(c|k|celsius|kelvin)(_scale)?")
 MAX_VALUES = 200_000_000
 
 
@@ -34,7 +33,7 @@ def netcdf_series(data: xr.Dataset) -> Iterator[xr.DataArray]:
         if variable.size > MAX_VALUES:
             raise InputError(f"{name} has more than the limit of {MAX_VALUES:,} values")
         attrs = {k: variable.attrs[k] for k in (*_OWN_ATTRIBUTES, "units") if k in variable.attrs}
-        if _TEMPERATURE.fullmatch(key(str(attrs.get("units")).replace("°", "deg"))):
+        if re.fullmatch(TEMPERATURE_UNITS, str(attrs.get("units")).strip(), re.IGNORECASE):
             attrs["units"] = "degC"
         series = variable.reset_coords(drop=True).rename({dim: "time"} if dim != "time" else {})
         series = series.squeeze(

@@ -1,0 +1,18 @@
+"""Small pieces of sentences and labels."""
+
+from typing import Any
+
+import numpy as np
+
+
+def listed(names: Any, most: int = 6) -> str:
+    """Names for a sentence: ``A, B and C``, or ``A, B and 4 more``."""
+    words = [str(name) for name in np.asarray(names)]
+    if len(words) > most:
+        return f"{', '.join(words[:most])} and {len(words) - most} more"
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def percent(chance: float) -> str:
+    """A probability that is never rounded to certainty."""
+    return "over 99%" if chance >= 0.995 else "under 1%" if chance < 0.005 else f"{chance:.0%}"

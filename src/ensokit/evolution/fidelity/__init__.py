@@ -1,0 +1,1 @@
+"""How realistically models evolve."""

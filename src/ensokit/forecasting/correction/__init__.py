@@ -1,0 +1,1 @@
+"""Statistical correction of model ensembles."""

@@ -1,0 +1,122 @@
+"""What a correction gains, with intervals, as tables and sentences."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.arrays import Floats
+from ensokit.core.result import Result
+from ensokit.core.series import units_label
+from ensokit.core.words import listed
+from ensokit.forecasting.correction.methods import METHODS
+from ensokit.indices.ensembles import Starts, mean_of
+from ensokit.verification.intervals import estimate
+
+_BASELINES = ("raw", "bias")
+_FORECAST = ("mean", "members", "climatology")
+_ESTIMATE = ("gain", "low", "high")
+
+
+class Correction(Result):
+    """Forecasts corrected out of sample, and how much each method of correction gains.
+
+    - ``mse(correction, model)`` on ``n`` cases, where ``raw`` is among the methods
+    - ``gain(against, correction, model)``: the fall in MSE from ``raw`` or from ``bias``, with the
+      95% interval ``low`` to ``high``; ``pooled_gain`` and so on are for all models' cases
+    - ``mse_map(correction, model, target_month, lead)``
+    """
+
+    @property
+    def forecast(self) -> xr.Dataset:
+        """The corrected forecasts."""
+        return self.data[[name for name in _FORECAST if name in self.data]]
+
+    def to_pandas(self) -> pd.DataFrame:
+        """One row a model: its MSE before and after the chosen method, and the gain."""
+        data = self.data.sel(correction=self.data.attrs["method"], against="raw", drop=True)
+        table = (
+            data[["mse", *_ESTIMATE, "n"]].to_dataframe().rename(columns={"mse": "mse_corrected"})
+        )
+        table.insert(0, "mse_raw", self.data["mse"].sel(correction="raw").values)
+        table = table[table["n"] > 0].reset_index()
+        return table.assign(method=self.data.attrs["method"], units=units_label(self.data))
+
+    def methods(self) -> pd.DataFrame:
+        """One row for each model, method and baseline: the MSE, the gain and its interval."""
+        table = self.data[["mse", *_ESTIMATE, "n"]].to_dataframe(["model", "against", "correction"])
+        table = table.reset_index()
+        wanted = (table["correction"] != "raw") & (table["correction"] != table["against"])
+        return table[wanted & (table["n"] > 0)].reset_index(drop=True)
+
+    def reduction(self) -> xr.DataArray:
+        """The chosen method's fall in MSE ``(model, target_month, lead)``."""
+        mse = self.data["mse_map"]
+        before, after = (
+            mse.sel(correction=c, drop=True) for c in ("raw", self.data.attrs["method"])
+        )
+        return (before - after).rename("reduction")
+
+    def summary(self) -> str:
+        attrs, table = self.data.attrs, self.to_pandas()
+        method, issues = attrs["method"], months.ordinals(self.data["issue"].values)
+        pooled, mse = self.data.sel(correction=method), self.data["pooled_mse"].to_series()
+
+        def gain(against: str) -> str:
+            value, low, high = (
+                pooled[f"pooled_{k}"].sel(against=against).item() for k in _ESTIMATE
+            )
+            if np.isnan(low):
+                return f"a fall in MSE of {value:z.3f} (too few years for an interval)"
+            verdict = "a gain" if low > 0 else "a loss" if high < 0 else "no clear change"
+            return (
+                f"{verdict} (fall in MSE {value:+z.3f}; 95% interval {low:+z.3f} to {high:+z.3f})"
+            )
+
+        units = units_label(self.data)
+        lines = [
+            f"Issues {months.label(issues[0])} to {months.label(issues[-1])}, corrected "
+            f"{attrs['provenance']}, against {attrs['observations']}. Raw is the forecast "
+            f"{attrs['raw']}.",
+            f"{'Over all models, ' if len(table) > 1 else f'For {table.model[0]}, '}"
+            f"{METHODS[method]} takes the MSE from {mse['raw']:.3f} to {mse[method]:.3f}"
+            f"{f' (squared {units})' if units else ''}: {gain('raw')}.",
+        ]
+        if method != "bias":
+            lines.append(
+                f"Against mean-bias removal from the same training years ({mse['bias']:.3f}) it "
+                f"brings {gain('bias')}."
+            )
+        if len(table) > 1:
+            better, worse = table["model"][table["low"] > 0], table["model"][table["high"] < 0]
+            lines.append(
+                f"MSE falls for {(table['gain'] > 0).sum()} of {len(table)} models. Clearly better "
+                f"than raw: {listed(better) or 'none'}. Clearly worse: {listed(worse) or 'none'}."
+            )
+        return "\n".join(lines)
+
+
+def scored(errors: Floats, starts: Starts, members: xr.DataArray) -> xr.Dataset:
+    """The scores of `Correction`, from ``errors (method, model, start month, year, lead)``."""
+    methods, lead = ["raw", *METHODS], members["lead"].values
+    squares = errors**2
+    sums = np.nansum(squares, (2, 4)).T  # (year, model, method)
+    counts = (~np.isnan(squares[0])).sum((1, 3)).T * 1.0
+
+    def gains(n: Floats, total: Floats) -> Floats:
+        """The baselines are the first methods."""
+        return (total[..., : len(_BASELINES), None] - total[..., None, :]) / n[..., None, None]
+
+    variables: dict[str, tuple[tuple[str, ...], Floats]] = {}
+    groups = ("", ("model",), counts, sums), ("pooled_", (), counts.sum(1), sums.sum(1))
+    for prefix, dims, n, total in groups:
+        for name, values in zip(_ESTIMATE, estimate(gains, n, total)[:3], strict=True):
+            variables[prefix + name] = (*dims, "against", "correction"), values
+        cases = np.where(n.sum(0) > 0, n.sum(0), np.nan)
+        variables[f"{prefix}mse"] = (*dims, "correction"), total.sum(0) / cases[..., None]
+    variables["n"] = ("model",), counts.sum(0).astype(np.int64)
+    by_target = np.full((*squares.shape[:2], 12, lead.size), np.nan)
+    by_target[..., (starts.months[:, None] - 1 + lead) % 12, range(lead.size)] = mean_of(squares, 3)
+    variables["mse_map"] = ("correction", "model", "target_month", "lead"), by_target
+    coords = {"model": members["model"].values, "correction": methods, "against": list(_BASELINES)}
+    return xr.Dataset(variables, coords | {"target_month": np.arange(1, 13), "lead": lead})

@@ -1,0 +1,159 @@
+"""A statistical forecast from the index and whatever other monthly series are at hand."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ensokit.core import months
+from ensokit.core.arrays import Bools, Floats, Ints
+from ensokit.core.errors import InputError
+from ensokit.forecasting.models import oscillator
+from ensokit.forecasting.protocol import HORIZON, Forecaster, Past, Prediction
+
+HEAT_CONTENT = ("wwv", "wwv_c", "t300", "t300_c", "heat_content")
+LONGEST_DELAY = 3  # months by which a predictor may lag the index
+LEAST_MONTHS = 96  # that all the series must share, each with the month after
+TRAINING_YEARS = 70  # earlier observations are noisier, and would widen the short leads
+FOLDS = 4
+RECENT = 6 * oscillator.MEMORY + LONGEST_DELAY  # months that a forecast looks back
+# Cross-validation cannot see the climate drift; on climate simulations it is this much too sure.
+WIDENING = 1.05
+
+
+@dataclass(frozen=True)
+class Multivariate:
+    """A seasonal recharge oscillator, extended by any other series, with strong shrinkage.
+
+    It uses each predictor's newest value, if that is at most three months behind the index, and
+    is fitted with the same delay. Its widths come from cross-validation within the past.
+    """
+
+    def fit(self, past: Past) -> Forecaster:
+        @cache
+        def trained(delays: tuple[int, ...]) -> Forecaster:
+            return _train(past, np.array(delays))
+
+        def forecast(now: Past) -> Prediction | None:
+            late = now.late
+            late[late > LONGEST_DELAY] = -1  # too late to use
+            return trained(tuple(late.tolist()))(now) if late[0] == 0 else None
+
+        return forecast
+
+
+def delayed(values: Floats, late: Ints) -> Floats:
+    """The columns of ``values (time, series)``, each moved ``late`` months on, or NaN for -1."""
+    rows = np.arange(len(values))[:, None] - np.maximum(late, 0)
+    return np.where((rows >= 0) & (late >= 0), values[rows, np.arange(late.size)], np.nan)
+
+
+def predictors(past: Past, late: Ints) -> list[int]:
+    """The columns to use: the index, the heat content, then the rest, longest first.
+
+    A series is left out if it is constant, or would cost a quarter of the training months.
+    """
+    values = delayed(past.values, late)[-12 * TRAINING_YEARS :]
+    present = ~np.isnan(values)
+    names = [name.lower().removesuffix("_anom") for name in past.names]
+    rank = [HEAT_CONTENT.index(n) if n in HEAT_CONTENT else len(HEAT_CONTENT) for n in names]
+    order = sorted(range(1, len(names)), key=lambda k: (rank[k], -present[:, k].sum(), names[k]))
+    chosen, shared = [0], present[:, 0]
+    enough = LEAST_MONTHS
+    for k in order:
+        both = shared & present[:, k]
+        if (both[1:] & both[:-1]).sum() >= enough and np.ptp(values[both, k]) > 0:
+            chosen, shared = [*chosen, k], both
+            enough = max(enough, 3 * min(both.sum(), 12 * 40) // 4)
+    if len(chosen) > 2 and names[chosen[1]] not in HEAT_CONTENT:
+        chosen.insert(1, chosen.pop(1 + _precursor(values[:, chosen][shared])))
+    return chosen
+
+
+def _precursor(values: Floats) -> int:
+    """Which predictor adds most to the index in forecasting it half a year on."""
+    centred = values - values.mean(0)
+    index, others = centred[:-6, :1], np.column_stack([centred[:-6, 1:], centred[6:, 0]])
+    rest = others - index @ np.linalg.lstsq(index, others)[0]
+    return int(np.argmax((rest[:, -1] @ rest[:, :-1]) ** 2 / ((rest[:, :-1] ** 2).sum(0) + 1e-300)))
+
+
+def _train(past: Past, late: Ints) -> Forecaster:
+    if np.isfinite(np.diff(past.values[-12 * TRAINING_YEARS :, 0])).sum() < LEAST_MONTHS:
+        raise InputError(
+            f"the index before {months.label(past.issue)} has too many gaps for this model; "
+            f"it needs {LEAST_MONTHS} pairs of consecutive months"
+        )
+    columns = predictors(past, late)
+    values = delayed(past.values[:, columns], late[columns])[-12 * TRAINING_YEARS :]
+    values = values[np.argmax(~np.isnan(values).any(1)) :]
+    time = past.time[-len(values) :]
+    level, slope = _trend(values, time - past.issue)
+    departures = values - level - slope * (time - past.issue)[:, None]
+    scale = np.sqrt(np.nanmean(departures**2, 0)) + 1e-12
+    model, covariance = _calibrated(departures / scale, int(time[0]))
+    covariance *= scale[0] ** 2
+
+    def forecast(now: Past) -> Prediction:
+        recent = delayed(now.values[-RECENT:, columns], late[columns])
+        since = now.issue - past.issue + np.arange(-len(recent), HORIZON)
+        normal = level + slope * since[:, None]
+        x = (recent - normal[:-HORIZON]) / scale
+        month = (now.issue - 1) % 12
+        path = model.forecast(oscillator.states(x)[-1], month)
+        return Prediction(normal[-HORIZON:, 0] + scale[0] * path, covariance[month].copy())
+
+    return forecast
+
+
+def _trend(values: Floats, time: Ints) -> tuple[Floats, Floats]:
+    """The level at time zero and the slope of each series, kept as far as they are significant.
+
+    Anomalies should have neither, but a warming ocean or a foreign base period gives them both.
+    """
+    years = len(values) // 12
+    blocks = values[len(values) % 12 :].reshape(years, 12, -1)
+    weight = (~np.isnan(blocks)).mean(1)
+    annual = np.nansum(blocks, 1) / np.maximum(12 * weight, 1)
+    when = time[len(values) % 12 :].reshape(years, 12, 1).mean(1)
+    mean, centre = ((weight * term).sum(0) / weight.sum(0) for term in (annual, when))
+    leverage = (weight * (when - centre) ** 2).sum(0)
+    slope = (weight * (when - centre) * annual).sum(0) / leverage
+    noise = (weight * (annual - mean - slope * (when - centre)) ** 2).sum(0) / (weight.sum(0) - 2)
+
+    def shrunk(estimate: Floats, variance: Floats, t: float) -> Floats:
+        """An estimate that lies ``t`` standard errors from zero is halved."""
+        return estimate * estimate**2 / (estimate**2 + t**2 * variance + 1e-300)
+
+    slope = shrunk(slope, noise / leverage, 4)
+    return shrunk(mean, noise / weight.sum(0), 2) - slope * centre, slope
+
+
+def _calibrated(x: Floats, first: int) -> tuple[oscillator.Oscillator, Floats]:
+    """The model, and its covariance scaled at each lead to its errors on years it did not see."""
+    before, after = first % 12, -(first + len(x)) % 12
+    x = np.pad(x, ((before, after + HORIZON), (0, 0)), constant_values=np.nan)
+    size = len(x) - HORIZON
+
+    def by_month(rows: Floats) -> Floats:
+        return np.ascontiguousarray(rows[:size].reshape(-1, 12, rows.shape[-1]).swapaxes(0, 1))
+
+    state, following = by_month(oscillator.states(x)), by_month(x[1:])
+    future = by_month(sliding_window_view(x[1:, 0], HORIZON))
+    usable: Bools = ~np.isnan(state.sum(-1) + following.sum(-1))
+    state, following = np.nan_to_num(state), np.nan_to_num(following)
+    model = oscillator.fit(state, following, future, usable)
+
+    errors = np.full(future.shape, np.nan)
+    row = np.arange(size).reshape(-1, 12).T
+    targets = row[..., None] + np.arange(1, HORIZON + 1)
+    for block in np.array_split(np.sort(row[usable]), FOLDS):
+        tested = (row >= block[0]) & (row <= block[-1])
+        seen = np.where((targets > block[0]) & (targets <= block[-1] + 1), np.nan, future)
+        blind = oscillator.fit(state, following, seen, usable & ~tested)
+        errors[tested & usable] = (future - blind.forecast(state, np.arange(12)))[tested & usable]
+    covariance = model.covariance()
+    variance = covariance.diagonal(axis1=1, axis2=2)[:, None] + 1e-12
+    factor = WIDENING * np.sqrt(np.nanmean(errors**2 / variance, (0, 1)))
+    return model, covariance * np.outer(factor, factor)

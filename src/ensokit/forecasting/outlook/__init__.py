@@ -1,0 +1,1 @@
+"""One issue's forecast: its seasons, events, analogues and track record."""
