@@ -48,9 +48,6 @@ def variance_explained(
             colour = PROCESS_COLOURS[process]
             ax.vlines(CALENDAR + 0.2 * (k - 1), low, high, colors=colour, lw=1.6, label=name)
     if test is not None or eofs.carried:
-        place: Literal["lower center", "upper center"] = (
-            "lower center" if mode == 1 else "upper center"
-        )
         ax.legend(
             loc="lower center" if mode == 1 else "best",
             fontsize=7.5,
