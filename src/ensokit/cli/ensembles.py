@@ -33,7 +33,7 @@ AnyIndex = Annotated[
 def hindcasts(specs: list[str], variable: str | None, lead_convention: str | None) -> "xr.Dataset":
     """One ensemble from a command's arguments."""
     from ensokit.data import inputs
-    from ensokit.data.readers.ensembles import combine
+    from ensokit.data.readers.ensembles_files import combine
 
     if all(Path(spec).exists() for spec in specs):
         return inputs.ensemble(*specs, variable=variable, lead_convention=lead_convention)

@@ -22,6 +22,8 @@ from ensokit.indices.anomalies import is_absolute
 AXES = ("model", "issue", "lead", "member")
 # Two modes and a mean cannot be told from fewer trajectories.
 FEWEST_YEARS = 8
+# The coordinates (issue, lead) that say what a corrected forecast is an anomaly from.
+FOLD_NORMALS = ("climatology", "climatology_sd")
 Ensemble = xr.Dataset | xr.DataArray
 
 
@@ -31,9 +33,14 @@ def members_of(
     """A forecast's members on exactly `AXES`, with its attributes.
 
     A mean is one member, a lone model is named after its file, and further dimensions become
-    part of the models' names.
+    part of the models' names. Corrected forecasts are put `on_one_base`.
     """
-    forecast = select(as_forecast(forecast), issues, "issue")
+    if not {"issue", "lead"} <= set(getattr(forecast, "dims", ())):
+        raise InputError(
+            "this is not a forecast on the dimensions issue and lead; pass it through "
+            "ek.read_ensemble, which takes files and xarray objects in other layouts"
+        )
+    forecast = select(on_one_base(as_forecast(forecast)), issues, "issue")
     if not {"members", "mean"} & set(forecast.data_vars):
         raise InputError("this forecast holds only probabilities; give members or ensemble means")
     members = forecast["members" if "members" in forecast else "mean"]
@@ -55,9 +62,43 @@ def members_of(
     if members.attrs.get("units") == "1":
         members.attrs["quantity"] = "standardised"
     members.attrs.setdefault("quantity", "absolute" if is_absolute(members) else "anomaly")
-    if members.attrs["target_index"] in SEASONAL_INDEX.values():
-        members.attrs.setdefault("averaging", 3)
+    members.attrs["averaging"] = averaging_of(forecast) or 1
     return members
+
+
+def averaging_of(data: xr.Dataset | xr.DataArray) -> int | None:
+    """The months in each value of a series or a forecast: as stated, else 3 for ONI and RONI."""
+    if (stated := data.attrs.get("averaging")) is not None:
+        if stated not in (1, 3):
+            raise InputError(f"averaging is {stated}; it must be 1 (months) or 3 (seasons)")
+        return int(stated)
+    aims = data["target_index"].values.ravel() if "target_index" in data.coords else ()
+    return 3 if {*aims, data.attrs.get("index")} & {*SEASONAL_INDEX.values()} else None
+
+
+def on_one_base(forecast: xr.Dataset, normal: Floats | None = None) -> xr.Dataset:
+    """Corrected forecasts moved from each fold's own ``climatology`` to one for all the years.
+
+    That is ``normal (issue, lead)`` where it is known, and else the mean of the folds'. Left on
+    their own, the folds would be spared the error of their climatologies when they are scored.
+    """
+    if "climatology" not in forecast.coords:
+        return forecast
+    starts = Starts.of(forecast)
+
+    def over_years(values: xr.Variable) -> xr.Variable:
+        mean = mean_of(starts.spread(values.transpose("issue", "lead").values), -2)
+        return xr.Variable(("issue", "lead"), mean[starts.month])
+
+    own = forecast["climatology"].variable
+    own_sd = forecast.variables.get("climatology_sd", xr.ones_like(own))
+    common, sd = over_years(own), over_years(own_sd)
+    if normal is not None:
+        common = common.copy(data=np.where(np.isnan(normal), common, normal))
+    moved = forecast.drop_vars(FOLD_NORMALS, errors="ignore")
+    for name in {"mean", "members"} & set(moved.data_vars):
+        moved[name] = (moved[name] * own_sd + own - common) / sd
+    return moved.assign_attrs(base_period="the years of the hindcast")
 
 
 def model_axis(values: xr.DataArray, dims: Sequence[str]) -> xr.DataArray:
@@ -129,7 +170,7 @@ class Starts(NamedTuple):
         grid[..., self.month, self.year, :] = values
         return grid
 
-    def gather(self, grid: NDArray[Any]) -> Floats:
+    def gather(self, grid: NDArray[Any]) -> NDArray[Any]:
         """The inverse of `spread`."""
         return grid[..., self.month, self.year, :]
 

@@ -20,8 +20,17 @@ from ensokit.core.series import (
     units_label,
 )
 from ensokit.core.words import listed
-from ensokit.indices.anomalies import as_anomalies, monthly_means, oni
-from ensokit.indices.ensembles import Ensemble, Starts, mean_of, members_of, shaped_like
+from ensokit.indices.anomalies import as_anomalies, is_absolute, monthly_means, oni, seasonal_mean
+from ensokit.indices.ensembles import (
+    Ensemble,
+    Starts,
+    averaging_of,
+    is_issued,
+    mean_of,
+    members_of,
+    on_one_base,
+    shaped_like,
+)
 
 # These models start from the CFSR reanalysis, whose tropical Pacific warms abruptly in 1999.
 _KNOWN_MODELS, _KNOWN_BREAK = re.compile("cfsv2|ccsm4|cesm1", re.IGNORECASE), "1999-01"
@@ -48,26 +57,40 @@ def ensemble_anomalies(
     starts = Starts.of(members)
     departure = mean_of(members.values)
     attrs = {"quantity": "standardised" if is_standardised(members) else "anomaly"}
-    used = select(members["issue"], base, "issue").values
-    attrs["base_period"] = "-".join(map(str, months.year(months.ordinals(used[[0, -1]]))))
+    used = _base_issues(members, base)
+    attrs["base_period"] = f"{months.year(used[0])}-{months.year(used[-1])}"
     if observed is not None:
         series = observed_anomalies(members, observed)
         departure = departure - at_targets(series, members).values
         attrs["base_period"] = series.attrs.get("base_period", "that of the observations")
         attrs |= {"units": series.attrs["units"]} if "units" in series.attrs else {}
-    departure[:, ~np.isin(members["issue"].values, used)] = np.nan
+    departure = np.where(np.isin(starts.issues, used)[..., None], starts.spread(departure), np.nan)
     later = starts.issues >= breaks(members, climatology_break)[:, None, None]
-    normal = starts.gather(in_period(climatologies(starts.spread(departure), later), later))
-    lost = np.isnan(normal) & ~np.isnan(members.values).all(-1)
+    normal = starts.gather(in_period(climatologies(departure, later), later))
     if np.isnan(normal).all():
         raise InputError(
             f"a climatology takes {FEWEST_FOR_CLIMATOLOGY} years of one start month"
             f"{'' if observed is None else ' with observations'}; give a longer hindcast"
         )
-    if lost.any():
-        note(f"{lost.sum():,} forecasts have too few years for a climatology, and are left out.")
+    present = ~np.isnan(members.values).all(-1)
+    if lost := np.count_nonzero(np.isnan(normal) & present):
+        note(f"{lost:,} forecasts have too few years for a climatology, and are left out.")
+    short = lacks_own_climatology(np.asarray(~np.isnan(departure).all(-1)), later)
+    if (borrowed := (starts.gather(short[..., None]) & present).any((0, 2))).any():
+        note_one_climatology(months.ordinals(members["issue"].values)[borrowed])
     anomalies = members.copy(data=members.values - normal[..., None]).assign_attrs(attrs)
     return shaped_like(anomalies, forecast)
+
+
+def _base_issues(members: xr.DataArray, base: str | None) -> Ints:
+    used = months.ordinals(select(members["issue"], base, "issue").values)
+    for asked, found in zip(months.span(base or ":"), used[[0, -1]], strict=True):
+        if asked is not None and abs(asked - found) >= 12:
+            raise InputError(
+                f"the base period {base} reaches beyond the hindcast, whose starts in it run from "
+                f"{months.label(used[0])} to {months.label(used[-1])}; choose one inside it"
+            )
+    return used
 
 
 def breaks(members: xr.DataArray, climatology_break: str | None) -> Ints:
@@ -99,6 +122,20 @@ def climatologies(values: Floats, later: Bools) -> Floats:
     return means
 
 
+def lacks_own_climatology(used: Bools, later: Bools) -> Bools:
+    """The years ``(..., year)`` whose period has too few ``used`` ones, and so takes both."""
+    total, second = used.sum(-1, keepdims=True), (used & later).sum(-1, keepdims=True)
+    few = np.where(later, second, total - second) < FEWEST_FOR_CLIMATOLOGY
+    return np.asarray(few & (total >= FEWEST_FOR_CLIMATOLOGY))
+
+
+def note_one_climatology(issues: Ints) -> None:
+    note(
+        f"Issues {months.describe(issues)} have under {FEWEST_FOR_CLIMATOLOGY} years to learn from "
+        "on their side of the climatology break, and take one climatology, which adds error."
+    )
+
+
 def in_period(means: Floats, later: Bools) -> Floats:
     """Each year's own climatology ``(..., year, lead)``, from the two of `climatologies`."""
     return np.where(later[..., None], means[..., 1:, :], means[..., :1, :])
@@ -109,6 +146,11 @@ def is_standardised(data: xr.DataArray | xr.Dataset) -> bool:
     return data.attrs.get("quantity") == "standardised" or data.attrs.get("units") == "1"
 
 
+def units_of(data: xr.DataArray | xr.Dataset) -> str:
+    """`units_label`, which for standardised values is the same whatever units they state."""
+    return "standard deviations" if is_standardised(data) else units_label(data)
+
+
 def checked_observations(model: xr.DataArray, observed: SeriesLike) -> xr.DataArray:
     """One series with the averaging and the index of a model's output, or a refusal.
 
@@ -117,16 +159,16 @@ def checked_observations(model: xr.DataArray, observed: SeriesLike) -> xr.DataAr
     series = trim(as_series(observed))
     if series.ndim != 1:
         raise InputError(f"the observations have dimensions {series.dims}; select one series")
-    seasonal = series.attrs.get("index") in SEASONAL_INDEX.values()
-    seen = series.attrs.get("averaging", 3 if seasonal else 1)
-    if model.attrs.get("averaging", 1) < seen:
+    wanted, seen = averaging_of(model) or 1, averaging_of(series) or 1
+    if wanted < seen:
         raise InputError(
             f"the model gives months and {describe(series)} is three-month means; "
             "give monthly observations"
         )
-    if model.attrs.get("averaging", 1) > seen:
-        note("The forecasts are of seasons; the observations were made three-month anomalies.")
-        series = oni(series)
+    if wanted > seen:
+        note("The forecasts are of seasons; the observations' three-month means are used.")
+        # ONI's base periods look ahead, so only forecasts that were issued for it are put on them.
+        series = oni(series) if is_issued(model) else seasonal_mean(series)
     aim = model.attrs.get("target_index", model.attrs.get("index", "unknown"))
     index = series.attrs.get("index", "unknown")
     if len({SEASONAL_INDEX.get(key, key) for key in (aim, index)} - {"unknown"}) > 1:
@@ -135,8 +177,7 @@ def checked_observations(model: xr.DataArray, observed: SeriesLike) -> xr.DataAr
             f"{INDEX_NAMES.get(index, index)}; give observations of the model's index "
             "(--obs, --obs-variable)"
         )
-    ours = units_label(model)
-    theirs = "standard deviations" if is_standardised(series) else units_label(series)
+    ours, theirs = units_of(model), units_of(series)
     if is_standardised(model):
         if not is_standardised(series):
             note(
@@ -163,6 +204,30 @@ def observed_anomalies(forecast: Ensemble, observed: SeriesLike) -> xr.DataArray
     if not is_standardised(members) or is_standardised(series):
         return as_anomalies(series)
     return standardise(series, targets(members).values)
+
+
+def on_observed_base(
+    forecast: xr.Dataset, given: xr.DataArray, anomalies: xr.DataArray
+) -> xr.Dataset:
+    """A corrected forecast on the base of the ``anomalies`` made of the ``given`` observations.
+
+    That can be done for the record that it was corrected with; another has another mean. Other
+    forecasts pass unchanged.
+    """
+    if "climatology" not in forecast.coords:
+        return forecast
+    normal = (given - anomalies).assign_attrs(given.attrs)
+    if averaging_of(forecast) == 3 and averaging_of(given) != 3:
+        normal = seasonal_mean(normal)
+    record = forecast.attrs.get("observations", "other observations")
+    if is_absolute(given) and describe(normal) == record and not is_standardised(forecast):
+        moved = on_one_base(forecast, at_targets(normal, forecast).values)
+        return moved.assign_attrs(base_period=anomalies.attrs.get("base_period", ""))
+    note(
+        f"The corrected forecasts are anomalies from the mean of their training years in {record}; "
+        "on other observations the base periods may differ."
+    )
+    return on_one_base(forecast)
 
 
 def standardise(series: xr.DataArray, span: Ints) -> xr.DataArray:

@@ -41,7 +41,7 @@ def model_distances(fidelity: Fidelity, *, ax: Axes | None = None) -> Axes:
     ax.plot(shown["emd"], row, "o", color=SERIES[0], ms=5, label="Model")
     ax.set(xlabel=with_units("Earth mover's distance", fidelity.data), xlim=(0, None))
     ax.set_ylabel(f"The closest {MOST_ROWS} of {len(table)} models" * (len(table) > MOST_ROWS))
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8, columnspacing=1)
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, fontsize=8, columnspacing=1)
     return ax
 
 

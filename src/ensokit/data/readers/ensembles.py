@@ -1,93 +1,118 @@
 """Hindcasts of an index, with their members, from NetCDF, Zarr or a tidy table."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from ensokit.core.errors import InputError, note, reading
 from ensokit.core.forecasts import as_forecast
 from ensokit.core.series import INDEX_NAMES
+from ensokit.core.words import listed
 from ensokit.data.readers.ensembles_axes import CPC_FILE, forecast_axes, is_ensemble
+from ensokit.data.readers.ensembles_files import MAX_VALUES, combine, stated
 from ensokit.data.readers.ensembles_values import understood
 from ensokit.data.readers.files import FilePath, kind
 from ensokit.data.readers.netcdf import open_netcdf
 from ensokit.data.readers.series_names import series_name
-from ensokit.indices.ensembles import AXES, from_members, members_of
+from ensokit.indices.ensembles import AXES, FOLD_NORMALS, Ensemble, averaging_of
 
-__all__ = ["combine", "forecast_axes", "is_ensemble", "read_ensemble"]
+__all__ = ["is_ensemble", "read_ensemble"]
 
-MAX_VALUES = 200_000_000
-_USUAL = ("members", "mean", "nino34", "sst", "ssta", "tos", "fcst")
-_SAME = ("averaging", "quantity", "units", "target_index")
+_ANY_INDEX = ("sst", "ssta", "tos", "fcst")
+_USUAL = ("members", "mean", "nino34", *_ANY_INDEX)
 
 
 def read_ensemble(
-    *paths: FilePath, variable: str | None = None, lead_convention: str | None = None
+    *sources: FilePath | Ensemble, variable: str | None = None, lead_convention: str | None = None
 ) -> xr.Dataset:
-    """A forecast with ``members(model, issue, lead, member)``, from one file or many.
+    """A forecast with ``members(model, issue, lead, member)``, from files or xarray objects.
 
     One unnamed model has no ``model`` dimension, and a file of ensemble means gives ``mean``.
-    Files that name no model are parts of one, unless they hold the same starts and members.
+    Files that name no model are parts of one, unless they give different values for one member.
     ``lead_convention`` (``zero``, ``half`` or ``one``) is a file's lead of the start month; it
     is needed only if the file does not show it.
     """
-    if not paths:
+    if not sources:
         raise InputError("give at least one ensemble file")
-    parts = []
-    for path in paths:
-        with reading(path):
-            parts.append(_read(Path(path), variable, lead_convention))
+    parts, faults, blank = [], [], []
+    for number, source in enumerate(sources, 1):
+        in_memory = isinstance(source, xr.Dataset | xr.DataArray)
+        place = ("model" if len(sources) == 1 else f"model_{number}") if in_memory else str(source)
+        with reading(place):
+            given = _read(source, Path(place).name, variable, lead_convention)
+            part = _checked(given) if isinstance(given, xr.DataArray) else given
+        if isinstance(given, xr.DataArray):
+            if not (kept := np.count_nonzero(~np.isnan(next(iter(part.values())).values))):
+                blank.append(place)
+                continue
+            if dropped := np.count_nonzero(~np.isnan(given.values)) - kept:
+                faults.append((Path(place).name, dropped))
+        parts.append(part)
+    if not parts:
+        raise InputError(
+            f"{listed(blank, 3)}: no sea temperatures or anomalies, only zeros or missing values; "
+            "fetch it again, or choose another --variable"
+        )
+    if blank:
+        note(f"Left out, as zero-filled or empty: {listed(blank, 3)}.")
+    if faults:
+        names, counts = zip(*faults, strict=True)
+        note(
+            f"{sum(counts):,} values in {listed(names, 3)} are zero-filled, codes for missing or "
+            "impossible, and were taken as missing."
+        )
     return combine(parts)
 
 
-def _read(path: Path, variable: str | None, lead_convention: str | None) -> xr.Dataset:
-    if kind(path) != "netcdf":
-        from ensokit.data.read import read_forecast  # which comes here for NetCDF
+def _read(
+    source: FilePath | Ensemble, name: str, variable: str | None, lead_convention: str | None
+) -> xr.DataArray | xr.Dataset:
+    """Members or means that are still to be checked, or else an agency's forecast as it is."""
+    if isinstance(source, xr.DataArray):
+        source = source.to_dataset(name=source.name or "members", promote_attrs=True)
+    if isinstance(source, xr.Dataset):
+        return _values(source, name, variable, lead_convention)
+    if kind(source) == "netcdf":
+        with open_netcdf(source) as opened:
+            return _values(opened, name, variable, lead_convention)
+    from ensokit.data.read import read_forecast  # which comes here for NetCDF
 
-        table = read_forecast(path, variable=variable, lead_convention=lead_convention)
-        if "members" not in table:
-            return table
-        return _checked(table["members"], {"averaging": 1, **table.attrs, **_target(table)})
-    with open_netcdf(path) as opened:
-        data = forecast_axes(opened, lead_convention)
-        values = _chosen(data, variable)
-        single = [d for d, size in values.sizes.items() if size == 1 and d not in AXES]
-        values = values.squeeze(single, drop=True)
-        if other := [str(dim) for dim in values.dims if dim not in AXES]:
-            raise InputError(
-                f"{values.name} also runs along {', '.join(other)}; select one value of each, "
-                "or reduce a grid to an index with `ensokit index`"
-            )
-        if values.size > MAX_VALUES:
-            raise InputError(f"it has more than the limit of {MAX_VALUES:,} values")
-        if (named := CPC_FILE.fullmatch(path.name)) and "model" not in values.dims:
-            values = values.expand_dims(model=[named["model"]])
-        title = f"{values.name} {values.attrs.get('long_name', '')}"
-        index = series_name("value" if values.name in _USUAL[3:] else str(values.name), title)
-        index = index.removesuffix("_anom").removesuffix("_norm")
-        attrs: dict[str, str | int] = {
-            "provenance": "hindcast",
-            "averaging": 1,
-            "source": path.name,
-        }
-        attrs |= {"target_index": index if index in INDEX_NAMES else "unknown"}
-        stated = data.attrs | values.attrs
-        attrs |= {key: stated[key] for key in ("units", "averaging") if key in stated}
-        if "target_index" in data.coords:  # written by ensokit
-            attrs |= {**data.attrs, **_target(data), "source": path.name}
-        return _checked(values.load(), attrs, title)
+    table = read_forecast(source, variable=variable, lead_convention=lead_convention)
+    if "members" not in table and (set(table) != {"mean"} or "model_type" in table.coords):
+        return table
+    values = table["members" if "members" in table else "mean"]
+    return values.assign_attrs(stated(table), title="")
 
 
-def _target(forecast: xr.Dataset) -> dict[str, str]:
-    found = set(map(str, forecast["target_index"].values.ravel()))
-    if len(found) > 1:
-        raise InputError(f"the ensemble forecasts {' and '.join(sorted(found))}; keep one index")
-    return {"target_index": found.pop()}
+def _values(
+    opened: xr.Dataset, name: str, variable: str | None, lead_convention: str | None
+) -> xr.DataArray:
+    data = forecast_axes(opened, lead_convention)
+    values = _chosen(data, variable)
+    values = values.squeeze([d for d, n in values.sizes.items() if n == 1 and d not in AXES])
+    if other := [str(dim) for dim in values.dims if dim not in AXES]:
+        raise InputError(
+            f"{values.name} also runs along {', '.join(other)}; select one value of each, "
+            "or reduce a grid to an index with `ensokit index`"
+        )
+    if values.size > MAX_VALUES:
+        raise InputError(f"it has more than the limit of {MAX_VALUES:,} values")
+    if (named := CPC_FILE.fullmatch(name)) and "model" not in values.dims:
+        values = values.expand_dims(model=[named["model"]])
+    title = f"{values.name} {values.attrs.get('long_name', '')}"
+    index = series_name("value" if values.name in _ANY_INDEX else str(values.name), title)
+    index = index.removesuffix("_anom").removesuffix("_norm")
+    said = data.attrs | values.attrs
+    attrs: dict[str, Any] = {key: said[key] for key in ("units", "averaging") if key in said}
+    attrs |= {
+        "provenance": "hindcast",
+        "target_index": index if index in INDEX_NAMES else "unknown",
+    }
+    if "target_index" in data.coords:  # written by ensokit
+        attrs |= stated(data)
+    return values.compute().drop_attrs(deep=False).assign_attrs(attrs, source=name, title=title)
 
 
 def _chosen(data: xr.Dataset, variable: str | None) -> xr.DataArray:
@@ -104,88 +129,22 @@ def _chosen(data: xr.Dataset, variable: str | None) -> xr.DataArray:
         if len(found) > 1 and name not in ("members", "mean"):
             note(f"The ensemble is {name}; --variable picks another of {', '.join(found)}.")
         return found[name]
-    problem = f"there is no forecast called {variable!r}" if variable else "which forecast?"
+    problem = f"there is no forecast called {variable!r}." if variable else "which forecast?"
     raise InputError(f"{problem} Choose with --variable from: {', '.join(found) or 'none'}")
 
 
-def _checked(values: xr.DataArray, attrs: dict[str, str | int], title: str = "") -> xr.Dataset:
+def _checked(values: xr.DataArray) -> xr.Dataset:
     """A forecast from members or means, with their faults removed and their units known."""
+    attrs = dict(values.attrs)
+    normals = {key: values[key].variable for key in FOLD_NORMALS if key in values.coords}
     values = values.reset_coords(drop=True)
     whole = values.expand_dims([dim for dim in AXES if dim not in values.dims]).transpose(*AXES)
-    title += f" {attrs.get('quantity', '')}"
+    title = f"{attrs.pop('title')} {attrs.get('quantity', '')}"
     numbers, meaning = understood(whole.values, str(attrs.pop("units", "")), title)
     kept = whole.copy(data=numbers).drop_attrs().squeeze(set(AXES) - set(values.dims))
     if "model" in kept.dims:
         kept = kept.assign_coords(model=kept["model"].values.astype(str))
         if not kept.indexes["model"].is_unique:
             raise InputError("two models have the same name; rename one")
-    return as_forecast(kept, **(attrs | meaning))
-
-
-def combine(parts: Sequence[xr.Dataset]) -> xr.Dataset:
-    """Many files as one ensemble; where files of a named model overlap, the later wins."""
-    if len(parts) == 1:
-        return parts[0]
-    attrs = dict(parts[0].attrs)
-    for key in _SAME:
-        stated = {(p.attrs | _target(p)).get(key, "unknown") for p in parts} - {"unknown"}
-        if len(stated) > 1:
-            raise InputError(
-                f"the files differ in {key} ({', '.join(sorted(map(str, stated)))}); "
-                "give them in separate runs"
-            )
-        attrs |= {key: stated.pop()} if stated else {}
-    sources = [str(part.attrs.get("source", "")) for part in parts]
-    attrs["source"] = f"{sources[0]} and {len(parts) - 1} more"
-    unnamed = [part for part in parts if "model" not in part.dims]
-    apart = _overlap(unnamed)
-    if len(unnamed) > 1:
-        how = "separate models, as they overlap" if apart else "parts of one model"
-        note(f"{len(unnamed)} files that name no model were read as {how}.")
-    pieces: dict[str, list[xr.DataArray]] = defaultdict(list)
-    for part in parts:
-        members = members_of(part if apart or "model" in part.dims else _like(part, unnamed[0]))
-        for name, piece in zip(members["model"].values, members, strict=True):
-            if apart and "model" not in part.dims and name in pieces:
-                raise InputError(f"two files are called {name}; name each as NAME=FILE")
-            pieces[name].append(piece)
-    whole = _gather(pieces).assign_attrs(attrs)
-    named = apart or len(unnamed) < len(parts)
-    with_members = any("members" in part for part in parts)
-    return from_members(whole, keep_model=named, keep_member=with_members)
-
-
-def _like(part: xr.Dataset, first: xr.Dataset) -> xr.Dataset:
-    return part.assign_attrs(source=first.attrs.get("source", ""))
-
-
-def _overlap(parts: Sequence[xr.Dataset]) -> bool:
-    """Whether any two parts hold the same member of the same start at the same lead."""
-    keys = [
-        pd.MultiIndex.from_product([m[dim].values for dim in AXES[1:]])
-        for m in map(members_of, parts)
-    ]
-    return bool(keys) and not keys[0].append(keys[1:]).is_unique
-
-
-def _gather(pieces: dict[str, list[xr.DataArray]]) -> xr.DataArray:
-    """Each model's pieces ``(issue, lead, member)`` in one array, with members renumbered."""
-
-    def labels(arrays: Sequence[xr.DataArray], dim: str) -> "pd.Index[Any]":
-        first, *others = (array.get_index(dim) for array in arrays)
-        return first.append(others).unique()
-
-    every = [piece for group in pieces.values() for piece in group]
-    issues, leads = (labels(every, dim).sort_values() for dim in ("issue", "lead"))
-    members = [labels(group, "member") for group in pieces.values()]
-    shape = len(pieces), issues.size, leads.size, max(map(len, members))
-    if np.prod(shape) > MAX_VALUES:
-        raise InputError(f"the files hold more than the limit of {MAX_VALUES:,} values")
-    values = np.full(shape, np.nan)
-    for model, group, own in zip(values, pieces.values(), members, strict=True):
-        for piece in group:
-            axes = zip((issues, leads, own), AXES[1:], strict=True)
-            place = np.ix_(*(index.get_indexer(piece.get_index(dim)) for index, dim in axes))
-            model[place] = np.where(np.isnan(piece.values), model[place], piece.values)
-    coords = list(pieces), issues.to_numpy(), leads.to_numpy(), np.arange(1, shape[-1] + 1)
-    return xr.DataArray(values, coords, AXES)
+    forecast = as_forecast(kept.assign_coords(normals), **(attrs | meaning))
+    return forecast.assign_attrs(averaging=averaging_of(forecast) or 1)

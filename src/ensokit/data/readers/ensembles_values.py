@@ -8,11 +8,14 @@ from ensokit.core.arrays import Bools, Floats
 from ensokit.core.errors import InputError, note
 from ensokit.data.readers.cells import without_missing_codes
 from ensokit.data.readers.netcdf import TEMPERATURE_UNITS
+from ensokit.indices.ensembles import mean_of
 from ensokit.indices.fields import WARM, celsius
 
 _STANDARDISED = r"1|sd|std|sigma|σ|standard.deviations?|unitless|dimensionless"
 # No member lies this far, in °C or standard deviations, from the normal of a tropical index.
 _STRAY = 9
+# Nor this far from the mean of the other members; NMME reaches 2.4 °C and C3S 4.3 s.d.
+_APART = 6
 # With no units stated, a greater share of impossible values suggests another quantity.
 _MOST_FAULTS = 0.05
 
@@ -21,6 +24,7 @@ def understood(values: Floats, units: str, title: str) -> tuple[Floats, dict[str
     """Members ``(model, issue, lead, member)`` without faults, and their quantity and units.
 
     Kelvin becomes °C whatever ``units`` says. ``title`` is the variable's name and description.
+    Faults become NaN, for the caller to count.
     """
     units = units.strip()
     standardised = re.fullmatch(_STANDARDISED, units, re.I) or re.search(
@@ -35,13 +39,14 @@ def understood(values: Floats, units: str, title: str) -> tuple[Floats, dict[str
     values[_blank(values)] = np.nan
     typical = np.array([np.median(m[~np.isnan(m)]) for m in values if not np.isnan(m).all()])
     if not typical.size:
-        raise InputError("it holds no sea temperatures or anomalies; choose another --variable")
+        return values, {}
     absolute = typical > WARM
     if absolute.any() and not absolute.all():
         raise InputError(
             "some models hold full temperatures and others anomalies; give them in separate runs"
         )
     values[np.abs(values - (np.median(typical) if absolute[0] else 0)) > _STRAY] = np.nan
+    values[_strays(values)] = np.nan
     if kelvin and absolute[0]:
         note("The ensemble is in kelvin and was converted to °C.")
     dropped = given - np.count_nonzero(~np.isnan(values))
@@ -50,16 +55,18 @@ def understood(values: Floats, units: str, title: str) -> tuple[Floats, dict[str
             f"{dropped:,} of its {given:,} values are no sea temperature anomalies; "
             "state what they are in the variable's units attribute"
         )
-    if dropped:
-        note(
-            f"{dropped:,} of the ensemble's {given:,} values are zero-filled, codes for missing "
-            "or impossible, and were taken as missing."
-        )
     if absolute[0]:
         return values, {"quantity": "absolute", "units": "degC"}
     if standardised:
         return values, {"quantity": "standardised", "units": "1"}
     return values, {"quantity": "anomaly", **({"units": "degC"} if temperature else {})}
+
+
+def _strays(values: Floats) -> Bools:
+    """Members far from the others of their ensemble, if those are enough to outvote them."""
+    size = (~np.isnan(values)).sum(-1, keepdims=True)
+    departure = np.abs(values - mean_of(values)[..., None])
+    return np.asarray((size > 3) & (departure * size > _APART * (size - 1)))
 
 
 def _blank(values: Floats) -> Bools:

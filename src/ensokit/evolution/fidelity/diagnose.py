@@ -67,11 +67,15 @@ def diagnose(
     def weights(years: int) -> Floats:
         return random.multinomial(years, np.full(years, 1 / years), resamples).astype(np.float64)
 
-    if isinstance(model, xr.Dataset) or (isinstance(model, xr.DataArray) and "lead" in model.dims):
+    if isinstance(model, xr.Dataset) or (isinstance(model, xr.DataArray) and _has_leads(model)):
         members = _on_shared_leads(members_of(model, issues=issues, leads=leads))
         return _hindcasts(members, observed, rank, climatology_break, weights)
     lead = np.array(lead_list(leads or "0-11"))
     return _simulations(as_series(model), observed, issues, lead, rank, weights)
+
+
+def _has_leads(model: xr.DataArray) -> bool:
+    return "lead" in model.dims or "time" not in model.dims
 
 
 def _on_shared_leads(members: xr.DataArray) -> xr.DataArray:

@@ -64,47 +64,60 @@ class Fidelity(Result):
             for key, table in tables.items()
         }
 
-    def summary(self) -> str:
+    def findings(self) -> dict[str, str]:
+        """Sentences on the ``data``, the ``distance`` and how it compares with ``sampling``.
+
+        Where they apply, ``ensemble_size``, ``error`` and ``relation`` follow.
+        """
         attrs, table = self.data.attrs, self.ranking()
-        units = f" {units_label(self.data)}".rstrip()
-        best, worst = table.iloc[0], table.iloc[-1]
-        chance = f"sampling alone would give about {best.sampling_emd:.2f}"
-        lines = [
-            f"{attrs['kind'].capitalize()}s starting {attrs['issues']}, leads {attrs['leads']}, "
-            f"against {attrs['observations']}."
-        ]
-        if len(table) == 1:
-            lines.append(
-                f"{best.model} lies {best.emd:.2f}{units} from the observed evolution (earth "
-                f"mover's distance); {chance}. It is further than sampling explains in "
-                f"{best.beyond_sampling} of {best.start_months} start months."
-            )
-        else:
-            wrong = table["model"][2 * table["beyond_sampling"] >= table["start_months"]]
-            often = " in at least half of the start months" * (self.data.sizes["start_month"] > 1)
-            lines += [
-                f"{best.model} evolves most like the observations (earth mover's distance "
-                f"{best.emd:.2f}{units}; {chance}), and {worst.model} least ({worst.emd:.2f}).",
-                f"Further from them than sampling explains{often}: {len(wrong)} of {len(table)} "
-                f"models{f' ({listed(wrong[::-1])})' if len(wrong) else ''}.",
-            ]
+        found = {
+            "data": f"{attrs['kind'].capitalize()}s starting {attrs['issues']}, leads "
+            f"{attrs['leads']}, against {attrs['observations']}.",
+            "distance": _distance(table, units_label(self.data)),
+            "sampling": _sampling(table),
+        }
         uneven = table[(table["emd_equal_years"] - table["emd"]).abs() > 0.05 * table["emd"]]
         if len(uneven):
-            pairs = [f"{r.model} {r.emd_equal_years:.2f}" for r in uneven.itertuples()]
-            lines.append(
-                "Where the ensemble changes size, years with more members count for more. With "
-                f"years weighted equally the distance is: {listed(pairs)}."
+            pairs = [f"{row.emd_equal_years:.2f} for {row.model}" for row in uneven.itertuples()]
+            found["ensemble_size"] = (
+                "Years with more members count for more; weighted equally, they give "
+                f"{listed(pairs, 3)}."
             )
         if "mse" in self.data and table["unexplained"].notna().any():
             unexplained, amplitude, pattern = table[list(ERROR_TERMS)].mean()
-            lines.append(
-                f"The error of the leading mode{', averaged over models,' * (len(table) > 1)} is "
+            found["error"] = (
+                f"The leading mode's {'mean ' * (len(table) > 1)}error is "
                 f"{unexplained + amplitude + pattern:.0%} of its variance: {unexplained:.0%} "
                 f"unpredicted, {amplitude:.0%} wrong amplitude and {pattern:.0%} wrong shape."
             )
         if not np.isnan(correlation := self.relation()["across_models"]):
-            lines.append(
-                f"Across the {len(table)} models, squared distance and MSE correlate at "
-                f"{correlation:.2f}."
+            found["relation"] = (
+                f"Across the models, squared distance and MSE correlate at {correlation:.2f}."
             )
-        return "\n".join(lines)
+        return found
+
+    def summary(self) -> str:
+        return "\n".join(self.findings().values())
+
+
+def _distance(ranking: pd.DataFrame, units: str) -> str:
+    best, worst = ranking.iloc[0], ranking.iloc[-1]
+    distance = f"{best.emd:.2f} {units}".rstrip()
+    if len(ranking) == 1:
+        return f"{best.model} lies {distance} from the observed evolution (earth mover's distance)."
+    return (
+        f"{best.model} evolves most like the observations (earth mover's distance {distance}), "
+        f"and {worst.model} least ({worst.emd:.2f})."
+    )
+
+
+def _sampling(ranking: pd.DataFrame) -> str:
+    chance = f"Sampling alone would give about {ranking['sampling_emd'].median():.2f}"
+    beyond, starts = ranking["beyond_sampling"], ranking["start_months"]
+    if len(ranking) > 1:
+        often = " in at least half of the start months" if starts.max() > 1 else ""
+        count = (2 * beyond >= starts).sum()
+        return f"{chance}; {count} of {len(ranking)} models are clearly further{often}."
+    if starts[0] > 1:
+        return f"{chance}; the model is clearly further in {beyond[0]} of {starts[0]} start months."
+    return f"{chance}; the model is {'' if beyond[0] else 'not '}clearly further."

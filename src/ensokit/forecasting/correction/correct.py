@@ -16,15 +16,24 @@ from ensokit.forecasting.correction.methods import METHODS, Coefficients, fit
 from ensokit.forecasting.correction.result import Correction, scored
 from ensokit.forecasting.splits import Fold, LeaveYearsOut, Split, refit
 from ensokit.indices.anomalies import as_anomalies, is_absolute
-from ensokit.indices.ensembles import FEWEST_YEARS, Ensemble, Starts, is_issued, mean_of, members_of
+from ensokit.indices.ensembles import (
+    FEWEST_YEARS,
+    FOLD_NORMALS,
+    Ensemble,
+    Starts,
+    is_issued,
+    mean_of,
+    members_of,
+)
 from ensokit.indices.ensembles_anomalies import (
-    FEWEST_FOR_CLIMATOLOGY,
     breaks,
     checked_observations,
     climatologies,
     in_period,
     is_standardised,
+    lacks_own_climatology,
     normals,
+    note_one_climatology,
 )
 
 MAX_LEADS = 36
@@ -58,14 +67,15 @@ def correct(
     - ``bias``: the mean error is removed
 
     Observed anomalies keep their base period. If the observations are full values, the result
-    is anomalies from each fold's own ``climatology``, so that no test year shapes it.
+    is anomalies from each fold's own mean, so that no test year shapes it. That is kept as the
+    coordinate ``climatology``, by which `match` and `diagnose` put the folds on one base.
     """
     members = members_of(forecast, issues=issues, leads=leads)
     hindcast = _Hindcast.of(members, observed, method, modes, climatology_break)
     starts, means = hindcast.starts, hindcast.means
     corrected = np.full((len(METHODS), *means.shape), np.nan)
     normal, scale = np.full((2, *means.shape[1:]), np.nan)
-    borrowed: set[int] = set()
+    present, borrowed = np.asarray(~np.isnan(means).all(-1)), np.zeros(starts.issues.shape, bool)
 
     def one_fold(training: xr.DataArray, fold: Fold) -> None:
         methods, fold_normal, fold_scale = hindcast.fit(training, fold.train)
@@ -74,7 +84,9 @@ def correct(
         for result, coefficients in zip(corrected, methods.values(), strict=True):
             values = coefficients.apply(means[:, :, years], hindcast.later[:, :, years])
             result[:, test] = values[:, test[:, years]]
-        borrowed.update(starts.issues[test & hindcast.lacks_own_climatology(fold.train)])
+        used = present & np.isin(starts.issues, fold.train)
+        fitted = present & test & (used.sum(-1, keepdims=True) >= FEWEST_YEARS)
+        borrowed[...] |= (fitted & lacks_own_climatology(used, hindcast.later)).any(0)
         np.copyto(normal, fold_normal, where=test[..., None])
         np.copyto(scale, fold_scale, where=test[..., None])
 
@@ -89,12 +101,8 @@ def correct(
     complete = ~np.isnan(errors).any(0)
     if not complete.any():
         raise InputError(_TOO_SHORT)
-    if borrowed:
-        note(
-            f"Issues {months.describe(list(borrowed))} have under {FEWEST_FOR_CLIMATOLOGY} "
-            "training years on their side of the climatology break, and were corrected with one "
-            "climatology, which adds error."
-        )
+    if borrowed.any():
+        note_one_climatology(np.sort(starts.issues[borrowed]))
     tested = ~np.isnan(starts.gather(normal)).all(-1)
     if lost := np.count_nonzero(~np.isnan(raw + normal) & ~complete):
         note(
@@ -104,12 +112,10 @@ def correct(
     chosen = starts.gather(corrected[list(METHODS).index(method)])
     attrs = hindcast.labels("the training years of each fold") | {"provenance": split.provenance}
     result = moved_to(members.assign_attrs(attrs), chosen, forecast)
-    if hindcast.centre and not hindcast.scale:
-        result["climatology"] = (
-            ("issue", "lead"),
-            starts.gather(normal),
-            {"units": attrs["units"]},
-        )
+    if hindcast.centre or hindcast.scale:
+        units = {"units": hindcast.series.attrs.get("units", "")}
+        for name, values in zip(FOLD_NORMALS, [normal, scale][: 1 + hindcast.scale], strict=False):
+            result.coords[name] = ("issue", "lead"), starts.gather(values), units
     scores = scored(np.where(complete, errors, np.nan), starts, members)
     if "model" not in result.dims:
         result = result.expand_dims(model=members["model"].values)
@@ -156,8 +162,8 @@ def fit_correction(
     attrs = hindcast.labels("the training years") | {
         "method": method,
         "takes": members.attrs["quantity"],
-        "averaging": members.attrs.get("averaging", 1),
-        "trained_to": months.label(seen.max() + members.attrs.get("averaging", 1) // 2),
+        "averaging": members.attrs["averaging"],
+        "trained_to": months.label(seen.max() + members.attrs["averaging"] // 2),
     }
     return FittedCorrection(
         xr.Dataset(variables, coords | {"lead": lead, "from_lead": lead}, attrs)
@@ -210,14 +216,6 @@ class _Hindcast:
     @property
     def later(self) -> Bools:
         return self.starts.issues >= self.breaks[:, None, None]
-
-    def lacks_own_climatology(self, issues: Ints) -> Bools:
-        """Where ``(start month, year)`` these training issues are too few in a model's period."""
-        later, present = self.later, np.asarray(~np.isnan(self.means).all(-1))
-        train = present & np.isin(self.starts.issues, issues)
-        total, second = train.sum(-1, keepdims=True), (train & later).sum(-1, keepdims=True)
-        few = np.where(later, second, total - second) < FEWEST_FOR_CLIMATOLOGY
-        return np.asarray((few & present & (total >= FEWEST_YEARS)).any(0))
 
     def truth(self, series: xr.DataArray) -> Floats:
         return self.starts.spread(at_targets(series, self.members).values)

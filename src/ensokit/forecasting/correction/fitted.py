@@ -58,7 +58,7 @@ class FittedCorrection(Result):
         attrs = self.data.attrs
         pairs = {
             "quantity": (members.attrs["quantity"], attrs["takes"]),
-            "averaging": (members.attrs.get("averaging", 1), attrs["averaging"]),
+            "averaging": (members.attrs["averaging"], attrs["averaging"]),
             "index": (members.attrs["target_index"], attrs["target_index"]),
         }
         for key, (new, old) in pairs.items():

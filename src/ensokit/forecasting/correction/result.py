@@ -14,7 +14,6 @@ from ensokit.indices.ensembles import Starts, mean_of
 from ensokit.verification.intervals import estimate
 
 _BASELINES = ("raw", "bias")
-_FORECAST = ("mean", "members", "climatology")
 _ESTIMATE = ("gain", "low", "high")
 
 
@@ -30,7 +29,7 @@ class Correction(Result):
     @property
     def forecast(self) -> xr.Dataset:
         """The corrected forecasts."""
-        return self.data[[name for name in _FORECAST if name in self.data]]
+        return self.data[[name for name in ("mean", "members") if name in self.data]]
 
     def to_pandas(self) -> pd.DataFrame:
         """One row a model: its MSE before and after the chosen method, and the gain."""
@@ -57,43 +56,47 @@ class Correction(Result):
         )
         return (before - after).rename("reduction")
 
-    def summary(self) -> str:
+    def findings(self) -> dict[str, str]:
+        """Sentences on the ``data``, the ``gain``, the fair ``baseline`` and the ``models``."""
         attrs, table = self.data.attrs, self.to_pandas()
         method, issues = attrs["method"], months.ordinals(self.data["issue"].values)
-        pooled, mse = self.data.sel(correction=method), self.data["pooled_mse"].to_series()
-
-        def gain(against: str) -> str:
-            value, low, high = (
-                pooled[f"pooled_{k}"].sel(against=against).item() for k in _ESTIMATE
-            )
-            if np.isnan(low):
-                return f"a fall in MSE of {value:z.3f} (too few years for an interval)"
-            verdict = "a gain" if low > 0 else "a loss" if high < 0 else "no clear change"
-            return (
-                f"{verdict} (fall in MSE {value:+z.3f}; 95% interval {low:+z.3f} to {high:+z.3f})"
-            )
-
-        units = units_label(self.data)
-        lines = [
-            f"Issues {months.label(issues[0])} to {months.label(issues[-1])}, corrected "
-            f"{attrs['provenance']}, against {attrs['observations']}. Raw is the forecast "
-            f"{attrs['raw']}.",
-            f"{'Over all models, ' if len(table) > 1 else f'For {table.model[0]}, '}"
-            f"{METHODS[method]} takes the MSE from {mse['raw']:.3f} to {mse[method]:.3f}"
-            f"{f' (squared {units})' if units else ''}: {gain('raw')}.",
-        ]
+        mse, units = self.data["pooled_mse"].to_series(), units_label(self.data)
+        squared = {"": "", "°C": " °C²"}.get(units, f" squared {units}")
+        whose = f"Over {len(table)} models" if len(table) > 1 else f"For {table['model'][0]}"
+        found = {
+            "data": f"Issues {months.label(issues[0])} to {months.label(issues[-1])}, "
+            f"{attrs['provenance']}: {table['n'].sum():,} cases against {attrs['observations']}. "
+            f"Raw is the forecast {attrs['raw']}.",
+            "gain": f"{whose}, {METHODS[method]} takes the MSE from {mse['raw']:.3f} to "
+            f"{mse[method]:.3f}{squared}: {self._verdict('raw')}.",
+        }
         if method != "bias":
-            lines.append(
+            found["baseline"] = (
                 f"Against mean-bias removal from the same training years ({mse['bias']:.3f}) it "
-                f"brings {gain('bias')}."
+                f"brings {self._verdict('bias')}."
             )
         if len(table) > 1:
-            better, worse = table["model"][table["low"] > 0], table["model"][table["high"] < 0]
-            lines.append(
-                f"MSE falls for {(table['gain'] > 0).sum()} of {len(table)} models. Clearly better "
-                f"than raw: {listed(better) or 'none'}. Clearly worse: {listed(worse) or 'none'}."
+            falls = f"The MSE falls for {(table['gain'] > 0).sum()} of {len(table)} models."
+            clear = {"better": table["low"] > 0, "worse": table["high"] < 0}
+            found["models"] = falls + "".join(
+                f" Clearly {word}: {listed(table['model'][which], 3)}."
+                for word, which in clear.items()
+                if which.any()
             )
-        return "\n".join(lines)
+        return found
+
+    def summary(self) -> str:
+        return "\n".join(self.findings().values())
+
+    def _verdict(self, against: str) -> str:
+        pooled = self.data.sel(correction=self.data.attrs["method"], against=against)
+        gain, low, high = (pooled[f"pooled_{key}"].item() for key in _ESTIMATE)
+        if np.isnan(low):
+            return f"a fall of {gain:z.3f}, from too few years for an interval"
+        if high < 0:
+            return f"a loss of {-gain:.3f} (95% interval {-high:.3f} to {-low:.3f})"
+        verdict = "a gain of" if low > 0 else "no clear change, with a gain of"
+        return f"{verdict} {gain:z.3f} (95% interval {low:z.3f} to {high:z.3f})"
 
 
 def scored(errors: Floats, starts: Starts, members: xr.DataArray) -> xr.Dataset:
