@@ -20,17 +20,31 @@ def test_outlook_on_the_built_in_record(run, home, tmp_path):
 def test_an_earlier_issue_forecasts_oni_with_the_built_in_predictors(run, home):
     printed = run("outlook", "--issue", "1998-02")
     assert "ONI was +2.4 °C" in printed
-    assert "Model: multivariate. Observations: Niño 3.4 (ERSSTv5" in printed
-    assert "wwv, npmm" in printed
+    assert "Model: multivariate" in printed
+    assert "Observations: Niño 3.4 (ERSSTv5" in printed
+    assert "ocean heat content and sea temperatures elsewhere to 1998-01" in printed
 
 
 @pytest.mark.parametrize(("index", "last"), [("oni", "June"), ("roni", "August")])
 def test_the_newest_outlook_uses_the_plume_and_owns_up_to_its_age(run, imported, index, last):
     printed = run("outlook", "--index", index)
     assert "October 2026" in printed.splitlines()[0]
-    assert f"short, in {last} 2026" in printed
+    assert f"end early, in {last} 2026" in printed
     assert f"{index.upper()} was +1." in printed
     assert "Model: consolidated" in printed
+    assert "The newest reading of Niño 3.4 is +2.7 °C" in printed
+    assert "cooler than forecast" in printed
+
+
+def test_a_kept_outlook_gives_way_to_new_data_and_other_options(run, home, shared):
+    ask = "outlook", "--model", "persistence"
+    run("data", "import", shared / "observed/cpc/detrend.nino34_v5_to202306.ascii.txt")
+    first = run(*ask)
+    assert run(*ask) == first
+    assert "May 2001" in run(*ask, "--issue", "2001-05")
+    run(*ask)
+    run("data", "import", shared / "observed/cpc/ersst5.nino.mth.91-20.ascii")
+    assert "July 2026" in run(*ask)
 
 
 @pytest.mark.parametrize("model", ["multivariate", "consolidated"])
@@ -52,6 +66,8 @@ def test_verify_reads_a_hindcast(run, imported, tmp_path, model):
         (["hindcast", "plume"], "ensokit data update"),
         (["hindcast", "ar2", "--obs", "oni"], "three-month means"),
         (["hindcast", "ar2", "--obs", "oras5", "--obs-variable", "wwv"], "no El Niño"),
+        (["hindcast", "ar2", "--issues", ":1875-01"], "no issue falls"),
+        (["outlook", "--index", "roni", "--obs-variable", "nino34"], "not from nino34"),
         (["outlook", "--index", "roni"], "ensokit data update"),
         (["outlook", "--model", "plume"], "ensokit data update"),
         (["outlook", "--issue", "June"], "YYYY-MM"),

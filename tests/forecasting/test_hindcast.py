@@ -105,6 +105,24 @@ def test_changing_everything_from_the_issue_on_moves_no_forecast(real, name, iss
     xr.testing.assert_allclose(honest, shorter, rtol=1e-9)
 
 
+@pytest.mark.parametrize("name", ["multivariate", "consolidated"])
+def test_the_first_issue_matters_only_until_january(real, name):
+    observed, inputs = real
+    early, late = (
+        ek.hindcast(MODELS[name], observed, split=ek.PastOnly(first, last), inputs=inputs)
+        for first, last in [("2015-11", "2016-02"), ("2016-01", "2016-05")]
+    )
+    xr.testing.assert_identical(early.isel(issue=[2, 3]), late.isel(issue=[0, 1]))
+
+
+@pytest.mark.parametrize("name", ["plume", "consolidated"])
+def test_the_plume_is_not_joined_to_observations_over_six_months_late(real, name):
+    observed, inputs = real
+    split = ek.PastOnly("2016-07", "2016-09")
+    with pytest.warns(ek.DataNote, match=r"2 of 3 issues \(2016-08 to 2016-09\)"):
+        ek.hindcast(MODELS[name], observed.sel(time=slice("2015-12")), split=split, inputs=inputs)
+
+
 def test_persistence_issued_in_june_repeats_may():
     observed = noise()
     observed.loc["1995-05":"1995-06"] = [0.2, 0.9]
@@ -121,7 +139,7 @@ def test_the_first_season_joins_the_last_observed_month():
     forecast = ek.hindcast(spy, observed, split=ek.PastOnly("1995-06", "1995-06")).squeeze()
     np.testing.assert_allclose(forecast["mean"], [3, 2, 3])
     np.testing.assert_allclose(forecast["sd"], np.sqrt([2, 3, 3]) / 3)
-    assert (forecast["target_index"], forecast.provenance) == ("oni", "past-only")
+    assert (forecast["target_index"], forecast.provenance) == ("nino34", "past-only")
     seasons = ek.Prediction([1, 2, 3, 4], np.eye(4)).seasonal(spy.shown[0])
     assert (seasons.first_lead, seasons.mean[0]) == (-1, pytest.approx(4 / 3))
 

@@ -122,10 +122,39 @@ def test_stale_data_are_not_presented_as_current(indices, monkeypatch, today, op
 def test_the_summary_tells_of_the_coming_el_nino(june):
     found = june.findings()
     assert found["status"].startswith("A past outlook")
-    assert "In MAM 2015, the last season observed, ORAS5 Niño 3.4 was +0." in found["state"]
-    assert found["outlook"].startswith("The likeliest phase is El Niño from MJJ 2015")
+    assert found["state"].startswith("In Mar–May 2015, ORAS5 Niño 3.4 was +0.")
+    assert found["outlook"].startswith("El Niño is likeliest from May–Jul 2015")
+    assert "The forecast for Dec–Feb 2015/16 is +" in found["outlook"]
     assert "each June of 1989-2014" in found["trust"]
-    assert found["method"].endswith("1979-01 to 2015-05. Also at hand: wwv to 2015-05.")
+    assert found["method"].endswith("2015-05. Also at hand: ocean heat content to 2015-05.")
+
+
+def test_only_seasons_of_ersst_are_called_oni(june):
+    assert set(june.to_pandas()[["target_index", "dataset"]].values.ravel()) == {"nino34", "ORAS5"}
+    official = ek.hindcast(ek.Persistence(), builtin.ersst(), split=ek.PastOnly("2022-01"))
+    assert set(official["target_index"].values) == {"oni"}
+
+
+@pytest.mark.parametrize(("jump", "caution"), [(0, None), (-2, "cooler"), (2, "warmer")])
+def test_a_newer_reading_is_set_against_the_forecast_on_its_own_base(indices, jump, caution):
+    known = indices["nino34"].sel(time=slice("2006", "2016-09"))
+    other = indices["nino34"].sel(time=slice("2015", "2016-10")) + 1
+    other[-1] = known[-1] + 1 + jump
+    found = ek.outlook(known, model="persistence", readings=[known, other])
+    assert found.reading_gap == pytest.approx(jump, abs=0.1)
+    assert "for October 2016. The forecast starts from earlier data" in found.findings()["state"]
+    words = found.findings()["outlook"].partition("Caution:")[2]
+    assert f"{caution} than forecast for that time, outside" in words if caution else not words
+    past = ek.outlook(known, issue="2016-10", model="persistence", readings=[other])
+    assert "reading" not in past.data
+
+
+def test_a_week_is_newer_once_it_reaches_past_the_last_month(indices):
+    known = indices["nino34"].sel(time=slice("2006", "2016-08"))
+    weekly = xr.DataArray([-0.5, -0.7], {"week": pd.to_datetime(["2016-08-24", "2016-08-31"])})
+    assert "reading" not in ek.outlook(known, model="ar1", readings=[weekly[:1]]).data
+    found = ek.outlook(known, model="ar1", readings=[weekly])
+    assert "for the week around 31 August 2016" in found.summary()
 
 
 def test_it_is_saved_and_opened_whole(june, tmp_path):

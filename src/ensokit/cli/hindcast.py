@@ -43,7 +43,8 @@ def hindcast(
     record.require_phases()
     possible = possible_issues(record)
     if first is None:
-        first = max(possible[0], (possible[-1] if last is None else last) // 12 * 12 - 12 * 29)
+        end = possible[-1] if last is None else last
+        first = min(max(possible[0], end // 12 * 12 - 12 * 29), end)  # the last 30 years
     split = PastOnly(months.label(first), None if last is None else months.label(last), refit_every)
     made = {
         averaging: tabulate(predictions, record, last_lead=last_lead, members=members, seed=seed)
@@ -51,7 +52,7 @@ def hindcast(
     }
     seasons = made[3]
     issued = months.ordinals(seasons["issue"].values)
-    say(f"{model}, past-only: {issued.size} issues, {months.describe(issued)}.")
+    say(f"{model}, past-only: issues {months.describe(issued)}, {issued.size} in all.")
     say(f"Observations: {describe(record.target)}.")
     tables = {"probabilities": forecast_table(seasons, "probability")}
     tables["seasonal"] = forecast_table(seasons, "mean", "sd")

@@ -160,11 +160,12 @@ def tabulate(
 
 
 def description(record: Record, averaging: int) -> dict[str, str | int]:
-    """What a forecast from this record says of itself."""
+    """What a forecast from this record says of itself. Only seasons of ERSST are ONI or RONI."""
     attrs = record.attrs[0]
     index = attrs.get("index", "unknown")
+    official = averaging == 3 and attrs.get("dataset", "").startswith("ERSST")
     return {
-        "target_index": SEASONAL_INDEX.get(index, index) if averaging == 3 else index,
+        "target_index": SEASONAL_INDEX.get(index, index) if official else index,
         "averaging": averaging,
         "quantity": "standardised" if attrs.get("quantity") == "standardised" else "anomaly",
         "provenance": PastOnly.provenance,

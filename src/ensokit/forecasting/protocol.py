@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ensokit.core import months
-from ensokit.core.arrays import Floats, Ints
+from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.categories import Categories
 from ensokit.core.errors import InputError
 
@@ -65,11 +65,13 @@ class Past:
         if issue > self.issue:
             raise InputError(f"{months.label(issue)} is not in the past of this forecast")
         kept = max(len(self.values) - (self.issue - issue), 0)
-        inputs = {name: _public(name, data, issue) for name, data in self.inputs.items()}
+        # A mask copies, where a slice would keep the whole array alive.
+        inputs = {name: data.isel(public_at(issue, data)) for name, data in self.inputs.items()}
         return replace(self, issue=int(issue), values=self.values[:kept].copy(), inputs=inputs)
 
 
-def _public(name: str, data: xr.Dataset | xr.DataArray, issue: int) -> xr.Dataset | xr.DataArray:
+def public_at(issue: int, data: xr.Dataset | xr.DataArray) -> dict[str, Bools]:
+    """Which weeks, months, seasons or forecasts were public at an issue, by dimension."""
     known = {}
     if "issue" in data.dims:
         known["issue"] = months.ordinals(data["issue"].values) <= issue
@@ -81,8 +83,8 @@ def _public(name: str, data: xr.Dataset | xr.DataArray, issue: int) -> xr.Datase
         reach = max(part.attrs.get("averaging", 1) for part in parts) // 2
         known["time"] = months.ordinals(data["time"].values) + reach < issue
     if not known:
-        raise InputError(f"the input {name} has no dates: it needs a time, week or issue dimension")
-    return data.isel(known)  # a mask copies, where a slice would keep the whole array alive
+        raise InputError("one of the inputs has no dates: give it a time, week or issue dimension")
+    return known
 
 
 @dataclass(frozen=True, eq=False)

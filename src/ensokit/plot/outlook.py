@@ -22,7 +22,7 @@ from ensokit.plot.style import ENSOKIT, MUTED, OBSERVED, PHASE, SERIES, axes, st
 
 @styled
 def outlook_fan(result: Outlook, *, ax: Axes | None = None) -> Axes:
-    """Two years of observed seasons, the forecast's median and ranges, and the last outlook."""
+    """Two years of seasons, any newer reading, the forecast's ranges and the last outlook."""
     ax, data, targets = axes(ax), result.data, _targets(result)
     low, lower, median, upper, high = data["quantile"].values.T
     _history(ax, result, 24)
@@ -32,8 +32,11 @@ def outlook_fan(result: Outlook, *, ax: Axes | None = None) -> Axes:
     if "previous_mean" in data:
         before, label = data["previous_mean"].values, "Previous"
         ax.plot(targets, before, "--", color=MUTED, linewidth=1.2, label=label)
+    if "reading" in data:
+        month, value = months.ordinal(data.attrs["reading_date"][:7]), data["reading_on_index"]
+        ax.plot(month, value, "o", color=OBSERVED, markersize=5, label="Newest reading")
     _index_axes(ax, result, np.arange(result.issue - 24, targets[-1] + 1))
-    _finish(ax, f"Outlook: {_dated(result)}", columns=5)
+    _finish(ax, f"Outlook: {_dated(result)}", columns=3 if "reading" in data else 5)
     return ax
 
 

@@ -14,7 +14,7 @@ from ensokit.forecasting.models.consolidated_correction import (
 from ensokit.forecasting.models.consolidated_weights import consensus, skill_weights
 from ensokit.forecasting.models.multivariate import Multivariate
 from ensokit.forecasting.models.plume import PLUME_LEADS, members, paths
-from ensokit.forecasting.models.plume_index import delay
+from ensokit.forecasting.models.plume_index import LONGEST_GAP, delay
 from ensokit.forecasting.protocol import Forecaster, Past, Prediction
 
 # Leads, and the statistical model's share of the mean. It rises where dynamical models run out.
@@ -65,9 +65,9 @@ def _fit_plume(past: Past) -> Forecaster:
     def forecast(now: Past) -> Prediction | None:
         newest = members(now, since=now.issue - 1)
         centre = consensus(newest, np.array([standing.get(n, unproven) for n in newest.names]))
-        if not np.isfinite(centre[newest.issues == now.issue, 0]).any():
-            return None
         late = delay(now)
+        if late > LONGEST_GAP or not np.isfinite(centre[newest.issues == now.issue, 0]).any():
+            return None
         guess = paths(now, newest.issues, centre, late)
         signs = error_signs(now, newest.issues, guess, late)[-1]
         at_hand = np.isfinite(signs).any(0)
@@ -91,9 +91,8 @@ def joined(near: Prediction, far: Prediction, late: int = 0) -> Prediction:
     shift = (near.mean - mean[:size]) * (1 - share)
     given = [max(size - 4, 0), size - 1]
     carry = np.eye(mean.size, size)
-    carry[size:, given] = np.linalg.lstsq(covariance[given][:, given], covariance[given, size:])[
-        0
-    ].T
+    slopes = np.linalg.lstsq(covariance[np.ix_(given, given)], covariance[given, size:])[0]
+    carry[size:, given] = slopes.T
     spread = carry @ near.covariance @ carry.T
     spread[size:, size:] += covariance[size:, size:] - carry[size:] @ covariance[:size, size:]
     return Prediction(mean + carry @ shift, spread, averaging=3, first_lead=near.first_lead)

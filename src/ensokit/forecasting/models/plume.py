@@ -12,7 +12,13 @@ from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.forecasting.models.plume_errors import LEADS, at_leads, error_covariance
-from ensokit.forecasting.models.plume_index import conversion, delay, latest_months, oni
+from ensokit.forecasting.models.plume_index import (
+    LONGEST_GAP,
+    conversion,
+    delay,
+    latest_months,
+    oni,
+)
 from ensokit.forecasting.protocol import Forecaster, Past, Prediction
 from ensokit.verification.plume import members as plume_members
 
@@ -43,9 +49,9 @@ class Plume:
         def forecast(now: Past) -> Prediction | None:
             newest = members(now, since=now.issue)
             centre = weighted_mean(newest.values)
-            if not np.isfinite(centre[:, 0]).any():
-                return None
             late = delay(now)
+            if late > LONGEST_GAP or not np.isfinite(centre[:, 0]).any():
+                return None
             return fitted(late)(now, paths(now, newest.issues, centre, late)[0], 1.0)
 
         return forecast

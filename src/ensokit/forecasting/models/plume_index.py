@@ -11,6 +11,7 @@ from ensokit.forecasting.protocol import Past
 from ensokit.indices.anomalies import RONI_FACTORS
 
 Conversion = Callable[[Past, Ints, Floats], Floats]
+LONGEST_GAP = 6  # months by which the observations may trail a forecast from the plume
 _FACTORS = np.array(RONI_FACTORS)
 
 

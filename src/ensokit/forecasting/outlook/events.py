@@ -4,13 +4,30 @@ import numpy as np
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.arrays import Floats, Ints
+from ensokit.core.arrays import Floats, Ints, Seed
 from ensokit.core.categories import ENSO, STRENGTH
+from ensokit.forecasting.protocol import Past, Prediction
 from ensokit.indices.episodes import SEASONS_IN_EPISODE, episode_signs
 
 PHASES = {"la_nina": -1, "el_nino": 1}
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 WINDOW = 12  # seasons in which an episode is counted
+HISTORY = 48  # seasons kept, enough to hold the longest episode
+
+
+def trajectories(prediction: Prediction, past: Past, size: int, seed: Seed) -> tuple[Floats, Ints]:
+    """Observed seasons joined to sampled ones ``(size, season)``, and the seasons' ordinals.
+
+    A straight line bridges any seasons that are neither observed nor forecast.
+    """
+    sampled = prediction.sample(size, np.random.default_rng(seed))
+    start = past.issue + prediction.first_lead
+    seen = ~np.isnan(past.seasons) & (past.time < start)
+    end = int(np.flatnonzero(seen)[-1]) + 1
+    history, gap = past.seasons[max(end - HISTORY, 0) : end], start - past.time[end - 1]
+    bridge = history[-1] + (sampled[:, :1] - history[-1]) * np.arange(1, gap) / gap
+    paths = np.hstack([np.broadcast_to(history, (size, history.size)), bridge, sampled])
+    return paths, past.issue + prediction.leads[-1] - np.arange(paths.shape[1])[::-1]
 
 
 def events(paths: Floats, time: Ints, issue: int) -> xr.Dataset:

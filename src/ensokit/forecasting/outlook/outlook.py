@@ -1,5 +1,6 @@
 """One issue's forecast, what follows from it, and how far to trust it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -8,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.arrays import Floats, Ints, Seed
+from ensokit.core.arrays import Ints, Seed
 from ensokit.core.categories import ENSO, STRENGTH
 from ensokit.core.errors import InputError
 from ensokit.core.forecasts import as_forecast
@@ -16,19 +17,18 @@ from ensokit.core.result import Result
 from ensokit.core.series import SeriesLike, describe, select
 from ensokit.forecasting import models
 from ensokit.forecasting.hindcast import description, possible_issues
-from ensokit.forecasting.models.multivariate import LONGEST_DELAY
+from ensokit.forecasting.models.plume_index import LONGEST_GAP
 from ensokit.forecasting.outlook import words
 from ensokit.forecasting.outlook.analogues import analogues
-from ensokit.forecasting.outlook.events import LEVELS, events
+from ensokit.forecasting.outlook.events import HISTORY, LEVELS, events, trajectories
+from ensokit.forecasting.outlook.readings import newest_reading
 from ensokit.forecasting.outlook.tables import forecast_table, other_tables
 from ensokit.forecasting.outlook.track_record import track_record
-from ensokit.forecasting.protocol import Inputs, Model, Past, Prediction
+from ensokit.forecasting.protocol import Inputs, Model, Past, Prediction, public_at
 from ensokit.forecasting.record import Record, as_record
 from ensokit.indices.episodes import SEASONS_IN_EPISODE
 
 LAST_LEAD = 17
-LONGEST_GAP = 6  # months by which the observations may trail a forecast from the plume
-HISTORY = 48  # seasons kept, enough to hold the longest episode
 MEMBERS = 20_000
 
 
@@ -39,7 +39,7 @@ class Outlook(Result):
     On ``lead``: ``mean``, ``sd``, ``quantile (level)``, ``probability (category)``,
     ``strength_probability (strength)``, and the last outlook's ``previous_mean`` and
     ``previous_probability`` for the same seasons. ``history (time)`` is the observed index. The
-    other variables are those of `events`, `analogues` and `track_record`.
+    other variables are those of `events`, `analogues`, `newest_reading` and `track_record`.
     """
 
     @property
@@ -57,7 +57,7 @@ class Outlook(Result):
         nine = self.data["strength_probability"].rename(strength="category")
         chances = nine if strengths else self.data["probability"]
         data = self.data[["mean", "sd"]].assign(probability=chances).drop_attrs()
-        keys = ("target_index", "averaging", "quantity", "units", "provenance")
+        keys = ("target_index", "averaging", "quantity", "units", "dataset", "provenance")
         said = {key: self.data.attrs[key] for key in keys if key in self.data.attrs}
         issued = data.expand_dims(issue=months.stamps([self.issue]))
         return as_forecast(issued, source="ensokit outlook", **said)
@@ -92,25 +92,19 @@ def outlook(
     inputs: Inputs | None = None,
     target: str | None = None,
     model: Model | str | None = None,
+    readings: Sequence[xr.DataArray] = (),
     seed: Seed = 0,
 ) -> Outlook:
     """The outlook for the month ``issue``, by default the newest that the data allow.
 
     ``observed``, ``inputs`` and ``target`` are as for `hindcast`, and nothing that was not public
     at the issue is used. The ``model`` is by default `Consolidated` if the inputs hold that
-    month's plume, else `Multivariate`.
+    month's plume, else `Multivariate`. ``readings`` are other records of the index's anomaly, by
+    week, month or season. They move no forecast, but the newest is reported and set against it.
     """
     record = as_record(observed, target, inputs)
     record.require_phases()
-    if model is None:
-        usable = [
-            k for k in models.BEST_FIRST if set(models.needs(models.named(k))) <= set(record.inputs)
-        ]
-        choices = {name: models.named(name) for name in usable}
-    elif isinstance(model, str):
-        choices = {model: models.named(model)}
-    else:
-        choices = {type(model).__name__: model}
+    choices = _choices(model, record)
     issues = possible_issues(record)
     issues = issues[issues <= months.ordinal(record.target["time"].values[-1]) + 1 + LONGEST_GAP]
     wanted = issues[: -LONGEST_GAP - 2 : -1] if issue is None else [months.ordinal(issue)]
@@ -127,19 +121,17 @@ def outlook(
     leads = prediction.leads[(prediction.leads >= 0) & (prediction.leads <= LAST_LEAD)]
     earlier = (_issued(choices, record, past.issue - back) for back in (1, 2, 3))
     before = next(filter(None, earlier), None)
+    if issue is not None:
+        readings = [series.isel(public_at(past.issue, series)) for series in readings]
     parts = [
         _seasons(prediction, past).sel(lead=leads),
-        _previous(*before, past.issue, leads) if before else None,
-        events(*_trajectories(prediction, past, seed), past.issue),
+        _previous(*before, past.issue, leads) if before else xr.Dataset(),
+        events(*trajectories(prediction, past, MEMBERS, seed), past.issue),
+        newest_reading(readings, past, prediction),
         analogues(past, leads),
         track_record(choices[name], record, past, leads),
     ]
-    data = xr.merge(
-        [part for part in parts if part is not None],
-        join="exact",
-        compat="no_conflicts",
-        combine_attrs="no_conflicts",
-    )
+    data = xr.merge(parts, join="exact", compat="no_conflicts", combine_attrs="no_conflicts")
     known = select(record.target, f":{months.label(past.issue - 1)}")
     return Outlook(
         data.assign_attrs(
@@ -149,10 +141,21 @@ def outlook(
             newest=int(issue is None),
             late=int(past.late[0]),
             model=name,
+            extremes=np.nanquantile(past.seasons, [0, 1]),
             observations=describe(known),
-            other_data=_other_data(choices[name], past),
+            other_data=words.other_data(models.uses(choices[name]), past),
         )
     )
+
+
+def _choices(model: Model | str | None, record: Record) -> dict[str, Model]:
+    """The models to try, by name, the best first."""
+    if isinstance(model, str):
+        return {model: models.named(model)}
+    if model is not None:
+        return {type(model).__name__: model}
+    best = {name: models.named(name) for name in models.BEST_FIRST}
+    return {name: one for name, one in best.items() if set(models.needs(one)) <= set(record.inputs)}
 
 
 def _issued(
@@ -205,28 +208,3 @@ def _previous(name: str, past: Past, prediction: Prediction, issue: int, leads: 
         {"lead": prediction.leads + past.issue - issue},
         {"previous_model": name, "previous_issue": months.label(past.issue)},
     ).reindex(lead=leads)
-
-
-def _trajectories(prediction: Prediction, past: Past, seed: Seed) -> tuple[Floats, Ints]:
-    """Observed seasons joined to sampled ones, by a straight line across any that are neither."""
-    sampled = prediction.sample(MEMBERS, np.random.default_rng(seed))
-    start = past.issue + prediction.first_lead
-    seen = ~np.isnan(past.seasons) & (past.time < start)
-    end = int(np.flatnonzero(seen)[-1]) + 1
-    history, gap = past.seasons[max(end - HISTORY, 0) : end], start - past.time[end - 1]
-    bridge = history[-1] + (sampled[:, :1] - history[-1]) * np.arange(1, gap) / gap
-    paths = np.hstack([np.broadcast_to(history, (MEMBERS, history.size)), bridge, sampled])
-    return paths, past.issue + prediction.leads[-1] - np.arange(paths.shape[1])[::-1]
-
-
-def _other_data(model: Model, past: Past) -> str:
-    """The inputs and other series that the model had, each series with its last month."""
-    held = [name for name in models.uses(model) if name in past.inputs]
-    last = past.issue - 1 - past.late
-    fresh = past.late <= past.late[0] + LONGEST_DELAY
-    names = np.array(past.names)[1:]
-    by_month = [
-        f"{', '.join(names[(last == month)[1:]])} to {months.label(month)}"
-        for month in np.unique(last[1:][fresh[1:]])[::-1]
-    ]
-    return "; ".join(held + by_month)

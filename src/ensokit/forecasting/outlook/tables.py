@@ -11,11 +11,9 @@ from ensokit.forecasting.outlook.track_record import SCORES
 
 def forecast_table(forecast: xr.Dataset, *variables: str) -> pd.DataFrame:
     """Rows of a forecast that say what they are, so that `read_forecast` need not guess."""
-    return to_table({name: forecast[name] for name in variables}).assign(
-        target_index=forecast["target_index"].item(0),
-        averaging=forecast.attrs["averaging"],
-        provenance=forecast.attrs["provenance"],
-    )
+    said = {key: forecast.attrs.get(key, "") for key in ("averaging", "dataset", "provenance")}
+    table = to_table({name: forecast[name] for name in variables})
+    return table.assign(target_index=forecast["target_index"].item(0), **said)
 
 
 def other_tables(data: xr.Dataset) -> dict[str, pd.DataFrame]:

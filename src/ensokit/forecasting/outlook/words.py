@@ -1,5 +1,7 @@
 """An outlook in plain sentences."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import xarray as xr
 
@@ -7,11 +9,36 @@ from ensokit.core import months
 from ensokit.core.arrays import Ints
 from ensokit.core.categories import ENSO, STRENGTH, category_label, round_decimal
 from ensokit.core.series import INDEX_NAMES, units_label
-from ensokit.core.words import percent
+from ensokit.core.words import listed, percent
+from ensokit.forecasting.models.multivariate import LONGEST_DELAY
 from ensokit.forecasting.outlook.events import WINDOW
+from ensokit.forecasting.protocol import Past
 from ensokit.indices.episodes import episode_signs
 
 WORTH_TELLING = 0.25  # the chance above which an episode's timing and peak are described
+CONTRADICTION = 1.645  # standard deviations: the edge of the 90% range
+SMALL_GAP = 0.2  # °C; two records of one ocean differ by this much
+LARGE_GAP = 0.5  # °C, one class of strength; worth telling even inside a wide range
+
+_MODELS = {
+    "consolidated": "forecast centres' models joined to a statistical one",
+    "multivariate": "a statistical forecast from recent months",
+    "plume": "the mean of forecast centres' models",
+}
+# What a series or input is about, by the first word of its name.
+_SUBJECTS = INDEX_NAMES | {
+    "plume": "IRI's model plume",
+    "weekly": "weekly sea temperatures",
+    "u850": "trade winds",
+    "olr": "tropical cloud",
+    "soi": "air pressure",
+    "mei": "the Multivariate ENSO Index",
+    **dict.fromkeys(("wwv", "t300", "heat"), "ocean heat content"),
+    **dict.fromkeys(
+        ("dmi", "iod", "iob", "siod", "tna", "atl3", "sasd", "npmm", "spmm"),
+        "sea temperatures elsewhere",
+    ),
+}
 
 
 def findings(data: xr.Dataset) -> dict[str, str]:
@@ -21,11 +48,26 @@ def findings(data: xr.Dataset) -> dict[str, str]:
 
 
 def index_label(data: xr.Dataset) -> str:
-    """What is forecast. Niño 3.4 is called ONI only if it is known to come from ERSST."""
-    index, dataset = data.attrs["target_index"], data.attrs.get("dataset", "")
-    if index == "oni" and not dataset.startswith("ERSST"):
-        return f"{dataset} Niño 3.4".lstrip()
-    return "the index" if index == "unknown" else INDEX_NAMES.get(index, str(index))
+    """What is forecast: ONI, RONI, or another index with its data set."""
+    index = data.attrs["target_index"]
+    if index == "unknown":
+        return "the index"
+    dataset = "" if index in ("oni", "roni") else data.attrs.get("dataset", "")
+    return f"{dataset} {INDEX_NAMES.get(index, index)}".lstrip()
+
+
+def other_data(inputs: Sequence[str], past: Past) -> str:
+    """What a model had besides the index: those ``inputs``, then series by their last month."""
+    late: dict[str, int] = {}
+    for k in np.argsort(past.late, kind="stable"):
+        if k and past.late[k] <= past.late[0] + LONGEST_DELAY:
+            late.setdefault(_subject(past.names[k]), past.late[k])
+    by_month = [
+        f"{listed([name for name in late if late[name] == delay], 12)} to "
+        f"{months.label(past.issue - 1 - delay)}"
+        for delay in dict.fromkeys(late.values())
+    ]
+    return "; ".join([_subject(name) for name in inputs if name in past.inputs] + by_month)
 
 
 def leads_with_skill(data: xr.Dataset) -> int:
@@ -53,57 +95,99 @@ def _months(count: int) -> str:
     return f"{count} month{'s' * (count != 1)}"
 
 
+def _subject(name: str) -> str:
+    return _SUBJECTS.get(name.lower().partition("_")[0], name)
+
+
+def _season(centre: int) -> str:
+    """A season for those who do not read ``DJF 2027``: ``Dec–Feb 2026/27``."""
+    first, last = (months.MONTH_NAMES[month % 12][:3] for month in (centre - 1, centre + 1))
+    begins, ends = months.year([centre - 1, centre + 1])
+    return f"{first}–{last} {begins}" + f"/{ends % 100:02}" * int(ends != begins)
+
+
 def _status(data: xr.Dataset) -> str:
     issue, late = _issue(data), data.attrs["late"]
     age, month = months.today() - issue, months.month_label(issue)
-    if age <= 1:
-        text = f"Outlook for {month}."
+    ends = f"Its observations end early, in {months.month_label(issue - 1 - late)}." if late else ""
+    remedy = "`ensokit data update` brings newer data."
+    if age <= 1 and not late:
+        sentences = [f"Outlook for {month}."]
+    elif age <= 1:
+        sentences = [f"Outlook for {month}, from old data.", ends, remedy]
     elif data.attrs["newest"]:
-        text = (
-            f"Not current: this outlook is for {month}, {_months(age)} ago, "
-            "the newest that the data allow. `ensokit data update` brings newer data."
-        )
+        sentences = [f"Not current: this outlook is for {month}, {_months(age)} ago.", ends, remedy]
     else:
-        text = f"A past outlook: what ensokit would have said in {month}, from earlier data only."
-    if late:
-        last = months.month_label(issue - 1 - late)
-        text += f" Its observations stop {_months(late)} short, in {last}."
-    return text
+        sentences = [f"A past outlook: what ensokit would have said in {month}.", ends]
+    return " ".join(filter(None, sentences))
 
 
 def _state(data: xr.Dataset) -> str:
     history = data["history"].values
     last = np.flatnonzero(~np.isnan(history))[-1]
     time, value = months.ordinals(data["time"].values), history[last]
-    strength = category_label(f"that_is_in_the_{STRENGTH.names[STRENGTH.classify(value)]}_range")
-    text = (
-        f"In {months.season_label(time[last])}, the last season observed, {index_label(data)} was "
-        f"{_value(value, data)}. {strength}"
+    strength = category_label(f"the_{STRENGTH.names[STRENGTH.classify(value)]}_range")
+    season = (
+        f"{_season(time[last])}, {index_label(data)} was {_value(value, data)}, "
+        f"in {strength[0].lower()}{strength[1:]}."
     )
     signs = episode_signs(history[: last + 1])
     if signs[-1]:
         first = np.flatnonzero(signs != signs[-1]).max(initial=-1) + 1
-        text += f", in an episode that began in {months.season_label(time[first])}"
-    return f"{text}."
+        season += f" That episode began in {_season(time[first])}."
+    if "reading" not in data:
+        return f"In {season}"
+    return f"{_reading(data)} The forecast starts from earlier data: in {season}"
+
+
+def _reading(data: xr.Dataset) -> str:
+    day = data.attrs["reading_date"]
+    month = months.ordinal(day[:7])
+    when = {
+        "week": f"the week around {int(day[8:])} {months.month_label(month)}",
+        "month": months.month_label(month),
+        "season": _season(month),
+    }[data.attrs["reading_span"]]
+    value, moved = data["reading"].item(), data["reading_on_index"].item()
+    text = f"The newest reading of {data.attrs['reading_index']} is {_value(value, data)}"
+    if abs(moved - value) >= SMALL_GAP:
+        text += f" (about {round_decimal(moved):+.1f} as {index_label(data)})"
+    return f"{text}, for {when}."
 
 
 def _outlook(data: xr.Dataset) -> str:
     chance, targets = data["probability"].values[:WINDOW], _targets(data)
-    favoured = chance.argmax(1)
-    spells = []
-    for run in np.split(np.arange(len(chance)), np.flatnonzero(np.diff(favoured)) + 1):
-        first, last = (months.season_label(targets[k]) for k in run[[0, -1]])
-        odds = dict.fromkeys(percent(chance[k, favoured[k]]) for k in run[[0, -1]])
-        when = f"in {first}" if first == last else f"from {first} to {last}"
-        spells.append(f"{_phase(favoured[run[0]])} {when} ({', then '.join(odds)})")
-    text = f"The likeliest phase is {'; then '.join(spells)}."
+    favoured, odds = chance.argmax(1), chance.max(1)
+    opening, *later = np.split(np.arange(len(chance)), np.flatnonzero(np.diff(favoured)) + 1)
+    first, last = (f"{_season(targets[k])} ({percent(odds[k])})" for k in opening[[0, -1]])
+    when = f"in {first}" if first == last else f"from {first} to {last}"
+    sentences = [f"{category_label(ENSO.names[favoured[0]])} is likeliest {when}."]
+    sentences += [
+        f"From {_season(targets[run[0]])} it is {_phase(favoured[run[0]])} "
+        f"(reaching {percent(odds[run].max())})."
+        for run in later
+    ]
     for winter in np.flatnonzero(targets % 12 == 0)[:1]:
         low, _, median, _, high = data["quantile"].values[winter]
-        text += (
-            f" For {months.season_label(targets[winter])} the forecast is {_value(median, data)}, "
-            f"with a 90% range of {round_decimal(low):+.1f} to {_value(high, data)}."
+        sentences.append(
+            f"The forecast for {_season(targets[winter])} is {_value(median, data)} "
+            f"(90% range {round_decimal(low):+.1f} to {round_decimal(high):+.1f})."
         )
-    return text
+    return " ".join(filter(None, [*sentences, _caution(data)]))
+
+
+def _caution(data: xr.Dataset) -> str:
+    """A warning if the ocean has already left the forecast."""
+    if "reading" not in data:
+        return ""
+    gap, usual = data["reading_gap"].item(), data["reading_gap_sd"].item()
+    outside = abs(gap) > max(CONTRADICTION * usual, SMALL_GAP)
+    if not (outside or abs(gap) >= LARGE_GAP):
+        return ""
+    return (
+        f"Caution: the newest reading is {abs(gap):.1f} °C {'warmer' if gap > 0 else 'cooler'} "
+        f"than forecast for that time{', outside the 90% range' * outside}."
+    )
 
 
 def _events(data: xr.Dataset) -> str:
@@ -164,37 +248,43 @@ def _change(data: xr.Dataset) -> str:
 
 
 def _analogues(data: xr.Dataset) -> str:
-    years = months.year(months.ordinals(data["analogue_issue"].values))
-    listed = ", ".join(map(str, years))
-    return f"The years most like this one so far, nearest first: {listed}." if listed else ""
+    years = ", ".join(map(str, months.year(months.ordinals(data["analogue_issue"].values))))
+    return f"The years most like this one so far, nearest first: {years}." if years else ""
 
 
 def _trust(data: xr.Dataset) -> str:
     month = months.MONTH_NAMES[_issue(data) % 12]
-    if "rpss" not in data:
-        return f"There are too few earlier {month} forecasts for a track record."
-    leads, targets = data["lead"].values, _targets(data)
-    ahead = leads_with_skill(data)
-    clear = int((data["rpss_low"].values[:ahead] > 0).sum())
-    reach = (
-        f"beat climatology out to lead {leads[ahead - 1]}, here "
-        f"{months.season_label(targets[ahead - 1])}, and by more than chance (95% level) at "
-        f"{clear or 'none'} of those {ahead} leads"
-        if ahead
-        else f"did not beat climatology even at lead {leads[0]}"
-    )
-    scores = ", ".join(
-        f"{data['rpss'].sel(lead=lead).item():z.2f} at lead {lead}"
-        for lead in (2, 5, 8, 11)
-        if lead in leads and data["rpss"].sel(lead=lead).notnull()
-    )
-    return (
-        f"Issued each {month} of {data.attrs['track_record']} from past data only, this model "
-        f"{reach}. Its skill (RPSS: 1 is perfect, 0 is climatology) was {scores}, and its "
-        f"90% ranges held {data['coverage'].item():.0%} of outcomes."
-    )
+    text = f"There are too few earlier {month} forecasts for a track record."
+    if "rpss" in data:
+        text = (
+            f"Rerun for each {month} of {data.attrs['track_record']}, this model {_reach(data)}. "
+            f"Its 90% range held the outcome {data['coverage'].item():.0%} of the time."
+        )
+    coldest, warmest = data.attrs["extremes"]
+    if (warm := data["mean"].max() > warmest) or data["mean"].min() < coldest:
+        side = "warm" if warm else "cold"
+        text += f" No season in its record was as {side} as this forecast, so its size is untested."
+    return text
+
+
+def _reach(data: xr.Dataset) -> str:
+    """How far ahead the track record beat climatology, and how far its 95% interval did."""
+
+    def span(count: int) -> str:
+        lead = int(data["lead"][count - 1])
+        return f"up to {_months(lead)} ahead" if lead else "for the first season"
+
+    ahead, clear = leads_with_skill(data), int(np.cumprod(data["rpss_low"].values > 0).sum())
+    if not ahead:
+        return "did no better than the long-term odds, even for its first season"
+    if not clear:
+        return f"beat the long-term odds {span(ahead)}, though much of that could be luck"
+    if clear >= ahead:
+        return f"clearly beat the long-term odds {span(ahead)}"
+    return f"clearly beat the long-term odds {span(clear)}, and perhaps {span(ahead)}"
 
 
 def _method(data: xr.Dataset) -> str:
+    model = ", ".join(filter(None, [data.attrs["model"], _MODELS.get(data.attrs["model"])]))
     others = f" Also at hand: {data.attrs['other_data']}." if data.attrs["other_data"] else ""
-    return f"Model: {data.attrs['model']}. Observations: {data.attrs['observations']}.{others}"
+    return f"Model: {model}. Observations: {data.attrs['observations']}.{others}"
