@@ -101,6 +101,7 @@ def test_a_plume_is_scored_as_its_means_and_model_by_model(verify, shared):
     found = verify(f"plume={shared}/issued/iri/enso_plumes.json", "--issues", "2015:2024")
     assert overall(found["skill"])["forecast"].tolist() == ["plume", "dynamical", "statistical"]
     assert "ECMWF" in set(found["models"]["model"])
+    assert found["models"]["low"].isna().is_monotonic_increasing  # no lucky newcomer leads
     assert {"rps", "rpss", "low", "high"} <= set(found["skill"])
 
 
@@ -136,7 +137,49 @@ def test_stored_names_choose_their_observations_and_figures_are_drawn(run, impor
         (["--categories", "strength"], "no probabilities of"),
         (["--blend", "official+mine"], "not among"),
         (["--split", "soon"], "YYYY-MM"),
+        (["--averaging", "1"], "contradicts"),
     ],
 )
 def test_bad_options_get_one_message(run, shared, pair, options, message):
     assert message in run("verify", pair[0], "--obs", shared / ONI, *options, status=1)
+
+
+PHASES, MEMBERS = "la_nina,neutral,el_nino", "member,value"
+
+
+@pytest.fixture
+def tiny(verify, tmp_path):
+    """Score rows ``month,...`` of 2001, each issued for its own month, against a few values."""
+
+    def overall_scores(columns, rows, observed, *options, heading="value"):
+        forecast, series = tmp_path / "f.csv", tmp_path / "o.csv"
+        lines = [f"2001-0{row[0]},2001-0{row}" for row in rows.split()]
+        forecast.write_text("\n".join([f"issue,target,{columns}", *lines]))
+        lines = [f"2001-0{k},{value}" for k, value in enumerate(observed.split(), 1)]
+        series.write_text("\n".join([f"time,{heading}", *lines]))
+        return overall(verify(forecast, *options, obs=series)["skill"]).iloc[0]
+
+    return overall_scores
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "observed", "expected"),
+    [
+        (PHASES, "1,1,0,0", "1", {"rps": 1}),
+        (PHASES, "1,33,33,33", "1", {"rps": 5 / 18}),
+        ("el_nino,la_nina,neutral", "1,50,20,30", "1", {"rps": 0.145}),
+        (PHASES, "1,1,0,0 2,0,1,0 3,0,1,0 4,0,0,1 5,0,0,1", "-.5 -.4 .4 .5 .45", {"rps": 0}),
+        (PHASES, "1,0,0,1 2,.2,.2,.2 3,.2,,.8 4,1,0,0", "1 1 1 -99.9", {"rps": 0, "n": 1}),
+        (MEMBERS, "1,1,-1 1,2,-1 1,3,NaN 1,4,", "-1", {"rps": 0}),
+        (MEMBERS, "1,1,0 1,2,2 2,1, 2,2,", "1 1", {"crps": 0.5, "crps_fair": 0, "n": 1}),
+        ("mean", "1,1 2,2 3,3 4,100", "2 4 6 NaN", {"correlation": 1, "n": 3}),
+    ],
+)
+def test_a_few_cases_worked_by_hand(tiny, columns, rows, observed, expected):
+    assert tiny(columns, rows, observed)[list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_probabilities_can_be_declared_monthly(tiny):
+    given = PHASES, "2,0,0,1", "0 0.6 0"
+    assert tiny(*given, heading="nino34")["rps"] == 0.5
+    assert tiny(*given, "--averaging", 1, heading="nino34")["rps"] == 0

@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import lfilter
 
 import ensokit as ek
-from ensokit.verification.intervals import estimate, year_sums
+from ensokit.verification.intervals import SKILL, estimate, year_sums
 
 PERCENTILE = ek.Intervals("percentile", resamples=400)
 
@@ -65,6 +65,13 @@ def test_an_interval_stays_inside_its_bounds():
     rare = np.zeros(141)
     rare[[3, 4, 5, 6, 100]] = 1
     assert mean_of(rare).low < 0 < mean_of(rare, bounds=(0, 1)).low
+
+
+def test_a_skill_score_keeps_the_further_end_of_the_log_and_the_plain_scale():
+    values = 0.5 + 0.3 * noise(141, denominator=[1, -0.8], runs=1)
+    skill, plain = mean_of(values, bounds=SKILL), mean_of(values)
+    assert skill.low < plain.low
+    assert skill.high == pytest.approx(plain.high, abs=0.01)
 
 
 def test_the_seed_fixes_the_bootstrap():

@@ -32,7 +32,7 @@ def overall(forecast, observed, **options):
 
 def test_outcomes_follow_the_published_tenths():
     values = -0.5, -0.4, 0.4, 0.5, 0.45, np.mean([0.6, 0.7, 0.2])
-    with pytest.warns(ek.DataNote, match="1 outcomes lie halfway"):
+    with pytest.warns(ek.DataNote, match="rounded away from zero: 1"):
         cases = ek.match(stated([[33, 33, 33]] * 6), series(*values))
     assert cases.to_pandas()["outcome"].tolist() == ["la_nina", *["neutral"] * 2, *["el_nino"] * 3]
 
@@ -43,7 +43,7 @@ def test_categories_are_matched_by_name():
 
 
 def test_a_case_without_an_observation_is_not_counted():
-    with pytest.warns(ek.DataNote, match="1 cases have no observation"):
+    with pytest.warns(ek.DataNote, match="for want of an observation: 1 "):
         found = overall(stated([[0, 0, 1], [1, 0, 0]]), series(1.0, NAN))
     assert (found["rps"], found["n"]) == (0, 1)
     assert np.isnan([found["rpss"], found["low"]]).all()
@@ -179,6 +179,17 @@ class TestAveraging:
         with pytest.raises(ek.InputError, match="three consecutive leads"):
             ek.match(ek.as_forecast(ek.probabilities(gaussian), averaging=1), world)
 
+    def test_unlabelled_observations_show_their_averaging(self, shared, issued, study_oni):
+        sst = ek.read(shared / "observed/cpc/ersst5.nino.mth.91-20.ascii", variable="nino34_anom")
+        for labelled, words in ((sst, "monthly values"), (study_oni, "three-month seasons")):
+            with pytest.warns(ek.DataNote, match=f"they vary as {words} do"):
+                found = overall(issued["official"], labelled.drop_attrs().to_series())
+            assert found["rps"] == overall(issued["official"], labelled)["rps"]
+
+    def test_monthly_forecasts_are_averaged_for_unlabelled_seasons(self, study_oni, truth):
+        cases = ek.match(ek.as_forecast(truth, averaging=1), study_oni.drop_attrs())
+        assert cases.lead.values.tolist() == [1, 2]
+
     def test_full_monthly_sst_becomes_oni(self, shared, issued):
         sst = ek.read(shared / "observed/cpc/ersst5.nino.mth.91-20.ascii")
         silent = issued["official"].drop_vars("target_index").drop_attrs()
@@ -195,6 +206,8 @@ def test_full_values_are_scored_only_against_full_values(world, noisy):
         ek.match(members + 27, world)
     full = overall(members + 27, world + 27)
     assert "rps" not in full
+    with pytest.raises(ek.InputError, match="categories are of SST anomalies"):
+        ek.match(members + 27, world + 27, categories=ek.STRENGTH)
     assert full["correlation"] == pytest.approx(overall(members, world)["correlation"])
 
 

@@ -52,6 +52,36 @@ def test_the_newest_issue_counts_although_it_cannot_be_scored(small):
     assert "unknown: the newest forecast is 2 months old" in small.status("2001-02")
 
 
+def test_percentages_are_not_taken_for_fractions():
+    record = ek.trigger(100 * forecast([0.2, 0.2], [0]), oni([1.0]))
+    assert record.status("2000-02").startswith("The trigger is not met now")
+    assert "is 20%" in record.status("2000-02")
+
+
+def test_another_index_takes_a_request():
+    given, observed = reliable(2)
+    relative = observed.assign_attrs(index="roni")
+    with pytest.raises(ek.InputError, match="forecasts ONI, not RONI"):
+        ek.trigger(given, relative)
+    assert "on request" in ek.trigger(given, relative, other_index="allow").summary()
+
+
+def test_full_values_have_no_events():
+    members = xr.DataArray([[[27.0, 28.0]]], {"issue": ["2000-01"], "lead": [0], "member": [1, 2]})
+    with pytest.raises(ek.InputError, match="SST anomalies"):
+        ek.trigger(members, oni([27.0]).assign_attrs(quantity="absolute"))
+
+
+def test_the_command_observes_the_index_that_is_forecast(run, imported):
+    assert "Observations: RONI" in run("trigger", "cpc_strengths")
+
+
+def test_the_command_takes_one_model_of_several(run, shared):
+    given = shared / "ensembles/nmme_june_starts.nc", "--variable", "ssta"
+    assert "(--model)" in run("trigger", *given, status=1)
+    assert "leads 1 to " in run("trigger", *given, "--model", "CanESM5")
+
+
 def test_an_episode_without_warning_is_listed():
     record = ek.trigger(forecast([0.1] * 8, [0]), oni([0, 1, 1, 1, 1, 1, 0, 0]))
     assert record.warnings()["warned"].isna().tolist() == [True]

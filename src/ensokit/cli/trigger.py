@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ensokit.cli import options
+from ensokit.cli.verify import AnyIndex, Averaging, Index, ObsAveraging
 
 
 def trigger(
@@ -20,10 +21,17 @@ def trigger(
     ] = "el_nino",
     probability: Annotated[float, Option(help="Act at this probability or more.")] = 0.6,
     cost_loss: Annotated[float, Option(help="The cost of acting over the loss it prevents.")] = 0.3,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="The model, if the file holds several.")
+    ] = None,
     issues: options.Issues = None,
     leads: options.Leads = None,
+    any_index: AnyIndex = False,
     variable: options.Variable = None,
     obs_variable: options.ObsVariable = None,
+    index: Index = None,
+    averaging: Averaging = None,
+    obs_averaging: ObsAveraging = None,
     lead_convention: options.LeadConvention = None,
     out: options.Out = None,
     figure_format: options.Format = options.FigureFormat.png,
@@ -31,16 +39,25 @@ def trigger(
 ) -> None:
     """What acting on a probability would have done, and whether to act now."""
     import ensokit as ek
+    from ensokit.cli import verify_inputs
     from ensokit.cli.output import say, show, write
-    from ensokit.data import inputs
 
-    files, *others = options.by_name(forecast).values()
-    if others:
+    given = verify_inputs.forecasts(forecast, variable, index, averaging, lead_convention)
+    if len(given) > 1:
         raise ek.InputError("a trigger takes one forecast; join files as NAME=FILE NAME=FILE")
-    chosen = inputs.forecast(*files, variable=variable, lead_convention=lead_convention)
-    observed = inputs.series(obs, obs_variable) if obs else inputs.seasonal_index("oni")
+    (chosen,) = given.values()
+    if model is not None:
+        if model not in (models := list(chosen.indexes.get("model", ()))):
+            raise ek.InputError(f"--model {model}: the forecast has {', '.join(models) or 'none'}")
+        chosen = chosen.sel(model=[model])
     record = ek.trigger(
-        chosen, observed, event=event, probability=probability, issues=issues, leads=leads
+        chosen,
+        verify_inputs.observations(obs, obs_variable, obs_averaging, given, issues),
+        event=event,
+        probability=probability,
+        issues=issues,
+        leads=leads,
+        other_index=verify_inputs.other_index(any_index, obs),
     )
     tables = {
         "trigger": record.counts(),
@@ -64,7 +81,7 @@ def trigger(
     def draw() -> dict[str, object]:
         return {
             "trigger_history": ek.plot.trigger_history(record),
-            "trigger_value": ek.plot.trigger_value(tables["value"]),
+            "trigger_value": ek.plot.trigger_value(tables["value"], cost_loss=cost_loss),
         }
 
     write(

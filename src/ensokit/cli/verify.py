@@ -14,6 +14,24 @@ class Method(StrEnum):
 
 
 _SCORED, _UNSTATED = "What is scored", "If the files do not say"
+Index = Annotated[
+    str | None,
+    Option(metavar="oni|roni|...", help="The index forecast.", rich_help_panel=_UNSTATED),
+]
+Averaging = Annotated[
+    int | None,
+    Option(metavar="1|3", help="Months in a forecast value.", rich_help_panel=_UNSTATED),
+]
+ObsAveraging = Annotated[
+    int | None,
+    Option(metavar="1|3", help="Months in an observed value.", rich_help_panel=_UNSTATED),
+]
+AnyIndex = Annotated[
+    bool,
+    Option(
+        "--any-index", help="Also score issues that target another index.", rich_help_panel=_SCORED
+    ),
+]
 
 
 def verify(
@@ -56,14 +74,7 @@ def verify(
         str | None,
         Option(metavar="fixed|quartile", help="The kind of category.", rich_help_panel=_SCORED),
     ] = None,
-    any_index: Annotated[
-        bool,
-        Option(
-            "--any-index",
-            help="Also score issues that target another index.",
-            rich_help_panel=_SCORED,
-        ),
-    ] = False,
+    any_index: AnyIndex = False,
     remove_drift: Annotated[
         bool,
         Option(
@@ -74,18 +85,9 @@ def verify(
     ] = False,
     variable: options.Variable = None,
     obs_variable: options.ObsVariable = None,
-    index: Annotated[
-        str | None,
-        Option(metavar="oni|roni|...", help="The index forecast.", rich_help_panel=_UNSTATED),
-    ] = None,
-    averaging: Annotated[
-        int | None,
-        Option(metavar="1|3", help="Months in a forecast value.", rich_help_panel=_UNSTATED),
-    ] = None,
-    obs_averaging: Annotated[
-        int | None,
-        Option(metavar="1|3", help="Months in an observed value.", rich_help_panel=_UNSTATED),
-    ] = None,
+    index: Index = None,
+    averaging: Averaging = None,
+    obs_averaging: ObsAveraging = None,
     lead_convention: options.LeadConvention = None,
     seed: options.Seed = 0,
     out: options.Out = None,

@@ -1,4 +1,4 @@
-"""What the arguments of ``ensokit verify`` mean."""
+"""What the arguments of ``ensokit verify`` and ``ensokit trigger`` mean."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +13,7 @@ from ensokit.core.forecasts import MEMBER_TYPES
 from ensokit.core.leads import lead_groups, lead_list
 from ensokit.core.series import SEASONAL_INDEX, select
 from ensokit.data import inputs
+from ensokit.indices.ensembles import averaging_of
 from ensokit.indices.ensembles_anomalies import ensemble_anomalies, observed_anomalies
 from ensokit.verification.comparable import MONTHLY_INDEX, Forecasts, OtherIndex
 from ensokit.verification.plume import plume_mean
@@ -26,14 +27,23 @@ def forecasts(
     lead_convention: str | None,
 ) -> Forecasts:
     """The forecasts by name. An input without ``NAME=`` is named after its file."""
-    found = {}
-    for name, sources in by_name(specs).items():
-        data = inputs.forecast(
+    found = {
+        name: inputs.forecast(
             *sources, variable=variable, index=index, lead_convention=lead_convention
         )
-        unstated = averaging is not None and "averaging" not in data.attrs
-        found[name] = data.assign_attrs(averaging=averaging) if unstated else data
-    return found
+        for name, sources in by_name(specs).items()
+    }
+    if averaging is None:
+        return found
+    # Probabilities are read as seasons by custom, which is no statement of their file's.
+    silent = [name for name, f in found.items() if averaging_of(f) is None] or [
+        name
+        for name, f in found.items()
+        if "probability" in f and not np.isin(f["target_index"], [*MONTHLY_INDEX]).any()
+    ]
+    if not silent and averaging not in map(averaging_of, found.values()):
+        raise InputError(f"--averaging {averaging} contradicts what the forecasts say; omit it")
+    return found | {name: found[name].assign_attrs(averaging=averaging) for name in silent}
 
 
 def observations(
@@ -44,6 +54,8 @@ def observations(
     issues: str | None,
 ) -> xr.DataArray:
     """The series asked for; unless told otherwise, that of the index most issues forecast."""
+    if averaging is not None and spec is None:
+        raise InputError("--obs-averaging describes the file given with --obs; add that too")
     aims = []
     for name, forecast in given.items():
         with reading(name):

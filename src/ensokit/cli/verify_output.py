@@ -33,6 +33,8 @@ def report(cases: Cases, tables: Tables, leads: str | None, intervals: Intervals
             continue
         if "leads" in table and (len(table) > 40 or (name == "differences" and not leads)):
             table = table[table["leads"] == "all"]
+        elif "leads" in table and table["leads"].nunique() == 2:  # one group, which "all" repeats
+            table = table[table["leads"] != "all"]
         title = _TITLES.get(name, name.replace("_", " ").capitalize())
         table = table.drop(columns=_WRITTEN_ONLY.split(), errors="ignore").dropna(axis=1, how="all")
         show(table, "Skill" if name == "skill" and "low" not in table else title)

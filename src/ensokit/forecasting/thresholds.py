@@ -9,7 +9,8 @@ from ensokit.core.arrays import Bools, Floats
 from ensokit.core.errors import InputError
 from ensokit.forecasting.splits import Fold, PastOnly, refit
 from ensokit.verification.intervals import DEFAULT, MIN_YEARS, Intervals, estimate, year_sums
-from ensokit.verification.triggers import THRESHOLDS, Trigger, check_fraction, economic_value, met
+from ensokit.verification.triggers import Trigger
+from ensokit.verification.value import THRESHOLDS, check_fraction, economic_value, met
 
 
 def recommend_threshold(

@@ -36,14 +36,17 @@ def trigger_history(record: Trigger, *, ax: Axes | None = None) -> Axes:
 
 
 @styled
-def trigger_value(value: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """`Trigger.value` against the threshold, a line and its interval for each cost-loss ratio."""
-    ax = axes(ax)
+def trigger_value(value: pd.DataFrame, *, cost_loss: float = 0.3, ax: Axes | None = None) -> Axes:
+    """`Trigger.value` against the threshold, a line for each cost-loss ratio.
+
+    The interval is shaded for the ratio nearest ``cost_loss``; several would hide each other.
+    """
+    ax, shaded = axes(ax), min(value["cost_loss"], key=lambda ratio: abs(ratio - cost_loss))
     for colour, (ratio, rows) in zip(cycle(SERIES), value.groupby("cost_loss")):
-        ax.fill_between(
-            rows["threshold"], rows["low"], rows["high"], color=colour, alpha=0.13, lw=0
-        )
         ax.plot(rows["threshold"], rows["value"], color=colour, label=f"{ratio}")
+        if ratio == shaded and rows["low"].notna().any():
+            band = rows["threshold"], rows["low"], rows["high"]
+            ax.fill_between(*band, color=colour, alpha=0.15, lw=0, label=f"interval of {shaded}")
     ax.axhline(0, color=MUTED, lw=0.8)
     ax.set(xlim=(0, 1), ylim=(-0.3, 1), xlabel="Act at this probability or more")
     ax.set_ylabel("Value (1 perfect, 0 none)")

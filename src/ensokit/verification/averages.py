@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ensokit.core.arrays import Floats
+from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.verification.groups import Groups
-from ensokit.verification.intervals import Estimate, Intervals, Statistic, estimate
+from ensokit.verification.intervals import SKILL, Estimate, Intervals, Statistic, estimate
 
 # With more forecasts than this, each is compared with the first instead of with every other.
 MOST_FOR_ALL_PAIRS = 8
@@ -42,9 +42,7 @@ def _root_mean(n: Floats, total: Floats) -> Floats:
 
 SCORES = {
     "rps": Score("RPS", "rps", ("rps",)),
-    "rpss": Score(
-        "RPSS", "rps", ("rps", "rps_climatology"), lambda n, a, b: 1 - a / b, (-np.inf, 1)
-    ),
+    "rpss": Score("RPSS", "rps", ("rps", "rps_climatology"), lambda n, a, b: 1 - a / b, SKILL),
     "log_score": Score("log score", "rps", ("log_score",)),
     "mse": Score("MSE", "mean", ("error²",)),
     "rmse": Score("RMSE", "mean", ("error²",), _root_mean),
@@ -142,6 +140,12 @@ def pairs(
     return [(name, b or names[0]) for name in names if name != (b or names[0])]
 
 
+def _positions(data: xr.Dataset, chosen: Sequence[tuple[str, str]]) -> list[Ints]:
+    """Where the first and the second of each pair lie on the ``forecast`` axis."""
+    index = data.get_index("forecast")
+    return [index.get_indexer(pd.Index(side)) for side in zip(*chosen, strict=True)]
+
+
 def paired(
     groups: Groups,
     chosen: Sequence[tuple[str, str]],
@@ -150,8 +154,7 @@ def paired(
     intervals: Intervals,
 ) -> Estimate:
     """``statistic`` of the first of each pair less that of the second, on the same years."""
-    positions = groups.data.get_index("forecast")
-    first, second = (positions.get_indexer(pd.Index(side)) for side in zip(*chosen, strict=True))
+    first, second = _positions(groups.data, chosen)
     size = len(terms) - 1
 
     def difference(n: Floats, *sums: Floats) -> Floats:
@@ -178,10 +181,9 @@ def compare(
 def leave_out(groups: Groups, a: str | None, b: str | None, score: str | None) -> pd.DataFrame:
     """Differences in and without each year, for cases grouped by year; see `Cases.by_year`."""
     terms, tables = _summed(groups), []
-    positions = groups.data.get_index("forecast")
     for name, chosen in _by_score(groups.data, a, b, score).items():
         sums = [term.sum(0) for term in terms(name)]
-        first, second = (positions.get_indexer(pd.Index(s)) for s in zip(*chosen, strict=True))
+        first, second = _positions(groups.data, chosen)
         with np.errstate(divide="ignore", invalid="ignore"):
             alone = SCORES[name].of_sums(*sums)
             rest = SCORES[name].of_sums(*(term.sum(-1, keepdims=True) - term for term in sums))

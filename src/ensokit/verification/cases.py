@@ -199,10 +199,11 @@ class Cases(Result):
         used = in_use(scored.values)
         issue = months.ordinals(self.data["issue"].values)[used.any(1)]
         lead = self.data["lead"].values[used.any(0)]
+        leads = f"leads {lead[0]} to {lead[-1]}" if lead.size > 1 else f"lead {lead[0]}"
         across = "".join(f" over {scored.sizes[dim]} {dim}s" for dim in scored.dims[:-2])
         lines = [
-            f"{int(scored.sum()):,} cases{across}; issues {months.describe(issue, 3)}; "
-            f"leads {lead[0]} to {lead[-1]}.",
+            f"{verdicts.counted(int(scored.sum()), 'case')}{across}; "
+            f"issues {months.describe(issue, 3)}; {leads}.",
             f"Observations: {attrs['observations']}.",
             attrs["caveat"],
             f"Taken from the month before: {attrs['older']}." if attrs["older"] else "",

@@ -1,6 +1,7 @@
 """Make forecasts and observations speak of one thing: one averaging, quantity, unit and index."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -8,9 +9,16 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.errors import InputError, note
-from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX, units_label
+from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX
+from ensokit.core.words import listed
 from ensokit.indices.anomalies import as_anomalies, centred_anomalies, is_absolute, seasonal_mean
-from ensokit.indices.ensembles_anomalies import is_standardised
+from ensokit.indices.ensembles import averaging_of
+from ensokit.indices.ensembles_anomalies import (
+    is_standardised,
+    on_observed_base,
+    units_of,
+)
+from ensokit.verification.smoothness import apparent_averaging
 
 Forecasts = Mapping[str, xr.Dataset]
 OtherIndex = Literal["refuse", "if_none", "allow"]
@@ -19,54 +27,78 @@ _AVERAGES = {1: "monthly values", 3: "three-month seasons"}
 MONTHLY_INDEX = {seasonal: monthly for monthly, seasonal in SEASONAL_INDEX.items()}
 
 
-def same_quantity(forecasts: Forecasts, observed: xr.DataArray) -> tuple[Forecasts, xr.DataArray]:
-    """Forecasts and observations on one averaging, and all anomalies or all full values."""
-    stated = {name: _averaging(f, f["target_index"].values) for name, f in forecasts.items()}
-    seen = _averaging(observed, [observed.attrs.get("index")])
-    if seen is None and is_absolute(observed):
-        seen = 1
-    # Probabilities of El Niño are of seasons by custom; values are of whatever the others are.
-    custom = [3 for name, f in forecasts.items() if "probability" in f and not stated[name]]
-    averaging = max(filter(None, [seen, *stated.values(), *custom]), default=None)
-    silent = [name for name in stated if not stated[name]] + ["the observations"] * (not seen)
-    if averaging and silent:
-        note(
-            f"No averaging is stated for {', '.join(silent)}; {_AVERAGES[averaging]} are assumed. "
-            "If not, set the attribute averaging (--averaging, --obs-averaging) to 1 or 3."
-        )
+def same_quantity(
+    forecasts: Forecasts, observed: xr.DataArray, *, seasons: bool = False
+) -> tuple[Forecasts, xr.DataArray]:
+    """Forecasts and observations on one averaging, and all anomalies or all full values.
+
+    The averaging is of three months if any of them is, or if ``seasons`` are asked for.
+    """
+    forecasts, observed, averaging = _with_averaging(forecasts, observed, seasons)
+    to_seasons = averaging == 3 and observed.attrs["averaging"] == 1
     full = [name for name, forecast in forecasts.items() if _holds_full_values(forecast)]
     if full and (len(full) < len(forecasts) or not is_absolute(observed)):
         raise InputError(
             f"{full[0]} holds full values and the other data are anomalies; remove its "
             "climatology first (ek.ensemble_anomalies, or --remove-drift)"
         )
-    if averaging == 3:
-        forecasts = {n: _seasonal(n, f) if stated[n] == 1 else f for n, f in forecasts.items()}
+    given = observed
     if is_absolute(observed) and not full:
-        wants_oni = any(
+        wants_oni = seasons or any(
             "oni" in f["target_index"].values or "probability" in f for f in forecasts.values()
         )
-        observed = _observed_anomalies(observed, centred=wants_oni and (seen, averaging) == (1, 3))
-    if averaging == 3 and seen == 1:
+        observed = _observed_anomalies(observed, centred=wants_oni and to_seasons)
+    forecasts = {name: on_observed_base(f, given, observed) for name, f in forecasts.items()}
+    if averaging == 3:
+        forecasts = {name: _seasonal(name, forecast) for name, forecast in forecasts.items()}
+    if to_seasons:
         note("The observations are monthly; their three-month means are scored.")
-        observed = seasonal_mean(observed.assign_attrs(averaging=1))
+        observed = seasonal_mean(observed)
     _check_units(forecasts, observed)
-    return forecasts, observed.assign_attrs(averaging=averaging) if averaging else observed
+    return forecasts, observed
 
 
-def _averaging(data: xr.Dataset | xr.DataArray, indices: object) -> int | None:
-    if (stated := data.attrs.get("averaging")) is None:
-        return 3 if set(np.asarray(indices).tolist()) & set(MONTHLY_INDEX) else None
-    if stated not in _AVERAGES:
-        raise InputError(f"averaging is {stated}; it must be 1 (months) or 3 (seasons)")
-    return int(stated)
+def _with_averaging(
+    forecasts: Forecasts, observed: xr.DataArray, seasons: bool
+) -> tuple[Forecasts, xr.DataArray, int | None]:
+    """Each with its own averaging stated, and the one to score on; None if nothing tells."""
+    stated = {name: averaging_of(forecast) for name, forecast in forecasts.items()}
+    silent = [name for name in stated if not stated[name]]
+    # Probabilities of El Niño are of seasons by custom; values are of whatever the others are.
+    custom = seasons or any("probability" in forecasts[name] for name in silent)
+    wanted = 3 if custom else max(filter(None, stated.values()), default=None)
+    seen = averaging_of(observed) or (1 if is_absolute(observed) else None)
+    if seen is None:
+        if wanted is None:
+            return forecasts, observed, None
+        seen = _observed_averaging(observed, wanted)
+    averaging = max(seen, wanted or 1)
+    if silent:
+        note(
+            f"No averaging is stated for {listed(silent)}; {_AVERAGES[averaging]} are assumed. "
+            "If not, give --averaging 1 or 3 (in Python, the attribute averaging)."
+        )
+    forecasts = {n: f.assign_attrs(averaging=stated[n] or averaging) for n, f in forecasts.items()}
+    return forecasts, observed.assign_attrs(averaging=seen), averaging
+
+
+def _observed_averaging(observed: xr.DataArray, wanted: int) -> int:
+    """What unlabelled observations appear to be; if they cannot show it, they stand as given."""
+    apparent = apparent_averaging(observed.values) if observed.ndim == 1 else None
+    reason = f"they vary as {_AVERAGES[apparent]} do" if apparent else ""
+    note(
+        f"The observations state no averaging; {reason or _AVERAGES[wanted] + ' are assumed'}. "
+        "If not, give --obs-averaging 1 or 3 (in Python, the attribute averaging)."
+    )
+    return apparent or wanted
 
 
 def _holds_full_values(forecast: xr.Dataset) -> bool:
     name = next((name for name in ("mean", "members") if name in forecast), None)
     if name is None or "quantity" in forecast.attrs:
         return name is not None and forecast.attrs["quantity"] == "absolute"
-    return is_absolute(forecast[name])
+    # One wild value must not decide it; the median is slow, so it only confirms.
+    return is_absolute(forecast[name]) and is_absolute(forecast[name].median())
 
 
 def _observed_anomalies(observed: xr.DataArray, *, centred: bool) -> xr.DataArray:
@@ -78,6 +110,8 @@ def _observed_anomalies(observed: xr.DataArray, *, centred: bool) -> xr.DataArra
 
 def _seasonal(name: str, forecast: xr.Dataset) -> xr.Dataset:
     """Three-month means of a monthly forecast, at the leads that have both neighbours."""
+    if forecast.attrs["averaging"] == 3:
+        return forecast
     lead = forecast["lead"].values
     inner = lead[np.isin(lead - 1, lead) & np.isin(lead + 1, lead)]
     kept = [variable for variable in ("mean", "members") if variable in forecast]
@@ -98,12 +132,9 @@ def _seasonal(name: str, forecast: xr.Dataset) -> xr.Dataset:
 
 
 def _check_units(forecasts: Forecasts, observed: xr.DataArray) -> None:
-    def units(data: xr.Dataset | xr.DataArray) -> str:
-        return "standard deviations" if is_standardised(data) else units_label(data)
-
-    theirs = units(observed)
+    theirs = units_of(observed)
     for name, forecast in forecasts.items():
-        ours = units(forecast) or "°C" * ("probability" in forecast)  # the categories' units
+        ours = units_of(forecast) or "°C" * ("probability" in forecast)  # the categories' units
         if ours != theirs and ((ours and theirs) or is_standardised(forecast)):
             remedy = "convert one to the other's units, and set its units attribute"
             if is_standardised(forecast):
@@ -114,18 +145,19 @@ def _check_units(forecasts: Forecasts, observed: xr.DataArray) -> None:
             )
 
 
+def index_title(index: str, averaging: int | None) -> str:
+    """An index as people write it at that averaging: Niño 3.4 in seasons is ONI."""
+    index = (SEASONAL_INDEX if averaging == 3 else MONTHLY_INDEX).get(index, index)
+    return INDEX_NAMES.get(index, index)
+
+
 def same_index(
     forecasts: Forecasts, observed: xr.DataArray, other_index: OtherIndex
 ) -> tuple[Forecasts, str]:
     """The issues that target the observed index, and a label if others are scored on request."""
     if other_index not in ("refuse", "if_none", "allow"):
         raise InputError("other_index must be refuse, if_none or allow")
-    averaging = observed.attrs.get("averaging")
-
-    def title(index: str) -> str:
-        index = (SEASONAL_INDEX if averaging == 3 else MONTHLY_INDEX).get(index, index)
-        return INDEX_NAMES.get(index, index)
-
+    title = partial(index_title, averaging=observed.attrs.get("averaging"))
     aims = {}
     for name, forecast in forecasts.items():
         distinct, which = np.unique(forecast["target_index"].values, return_inverse=True)
@@ -138,7 +170,7 @@ def same_index(
         note(f"The observations do not name their index; they are taken to be {commonest}.")
         seen = commonest
     if seen != "unknown" and (silent := [n for n in aims if (aims[n] == "unknown").all()]):
-        note(f"No index is named by {', '.join(silent)}; {seen} is assumed.")
+        note(f"No index is named by {listed(silent)}; {seen} is assumed.")
     wanted = commonest if other_index == "if_none" and seen not in known else seen
     kept = {}
     for name, forecast in forecasts.items():

@@ -15,6 +15,7 @@ from ensokit.core.errors import InputError
 
 MIN_YEARS = 5
 MAX_RESAMPLES = 100_000
+SKILL = (-np.inf, 1.0)  # the bounds of a skill score
 Statistic = Callable[..., Floats]
 
 
@@ -93,6 +94,10 @@ def estimate(
             quantile = stdtrit(effective - 2, (1 + intervals.level) / 2)
             reach = quantile * np.sqrt(_jackknife_variance(left_out, cases > 0))
             low, high = back(forth(value) - reach), back(forth(value) + reach)
+            if bounds == SKILL:
+                # Skill comes from a few strong events, so a sample without them is too low and
+                # too steady. The log scale would shorten that end further; the plain one is kept.
+                high = np.minimum(value + (1 - value) * reach, 1)
     given = (years >= MIN_YEARS) & (effective >= MIN_YEARS - 1) & ~np.isnan(value + low + high)
     low, high = np.where(given, low, np.nan), np.where(given, high, np.nan)
     return Estimate(value, low, high, np.broadcast_to(years, value.shape))

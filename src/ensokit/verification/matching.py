@@ -10,11 +10,12 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
-from ensokit.core.categories import ENSO, Categories
+from ensokit.core.categories import ENSO, STRENGTH, Categories
 from ensokit.core.errors import InputError, note, reading
 from ensokit.core.forecasts import VARIABLES, as_forecast
 from ensokit.core.leads import lead_list
 from ensokit.core.series import INDEX_NAMES, SeriesLike, as_series, describe, select, trim
+from ensokit.core.words import listed
 from ensokit.indices.anomalies import is_absolute
 from ensokit.indices.ensembles_anomalies import is_standardised
 from ensokit.verification import comparable
@@ -62,15 +63,10 @@ def match(
     named, series = comparable.same_quantity(named, series)
     named, caveat = comparable.same_index(named, series, other_index)
     named, scheme = comparable.same_scheme(named, scheme)
-    if scheme == "quartile" and categories is not None:
-        categories = QUARTILES
-    elif categories == ENSO and not any("probability" in f for f in named.values()):
-        unfit = is_standardised(series) or series.attrs.get("index") in _NOT_SST
-        categories = None if unfit or is_absolute(series) else ENSO
-
+    categories = _categories(categories, named, series, scheme)
     if leads is not None:
         wanted = lead_list(leads) if isinstance(leads, str) else list(leads)
-        named = {name: f.isel(lead=np.isin(f["lead"], wanted)) for name, f in named.items()}
+        named = {name: _at_leads(name, forecast, wanted) for name, forecast in named.items()}
     data = _score(named, _shared_axes(named), series, categories)
     if caveat:
         note(caveat)
@@ -113,6 +109,30 @@ def _named(
     return named
 
 
+def _categories(
+    asked: Categories | None, forecasts: comparable.Forecasts, observed: xr.DataArray, scheme: str
+) -> Categories | None:
+    """The classes to score. The agencies' are of SST anomalies in °C, and apply to nothing else."""
+    if scheme == "quartile" and asked is not None:
+        return QUARTILES
+    other = is_standardised(observed) or observed.attrs.get("index") in _NOT_SST
+    if asked not in (ENSO, STRENGTH) or not (other or is_absolute(observed)):
+        return asked
+    if asked == STRENGTH or any("probability" in forecast for forecast in forecasts.values()):
+        raise InputError(
+            f"ENSO categories are of SST anomalies in °C, which {describe(observed)} is not; "
+            "give forecasts and observations as such anomalies"
+        )
+    return None
+
+
+def _at_leads(name: str, forecast: xr.Dataset, wanted: list[int]) -> xr.Dataset:
+    lead = forecast["lead"].values
+    if not np.isin(lead, wanted).any():
+        raise InputError(f"{name} has no lead that is asked for; it has {lead[0]} to {lead[-1]}")
+    return forecast.isel(lead=np.isin(lead, wanted))
+
+
 def _shared_axes(forecasts: comparable.Forecasts) -> Axes:
     """The labels that all forecasts share on each dimension, ending with issue and lead."""
     dims = {str(d): None for f in forecasts.values() for d in f.dims}
@@ -136,7 +156,7 @@ def _shared_axes(forecasts: comparable.Forecasts) -> Axes:
 def _extent(labels: "pd.Index[Any]") -> str:
     if labels.name == "issue":
         return months.describe(months.ordinals(labels))
-    return ", ".join(map(str, labels[:12])) or "none"
+    return ", ".join(map(str, labels[:12]))
 
 
 def _score(
@@ -204,11 +224,10 @@ def _count(forecast: xr.Dataset) -> int:
 
 def _report(dropped: Mapping[str, int], unobserved: Ints) -> None:
     if lost := [f"{count:,} of {name}" for name, count in dropped.items() if count]:
-        more = f" and some of {len(lost) - 6} more" if len(lost) > 6 else ""
-        note(f"Cases left out as incomplete or not in every forecast: {', '.join(lost[:6])}{more}.")
+        note(f"Cases left out as incomplete or not in every forecast: {listed(lost)}.")
     if unobserved.size:
         note(
-            f"{unobserved.size:,} cases have no observation and are left out "
+            f"Cases left out for want of an observation: {unobserved.size:,} "
             f"(targets {months.describe(unobserved)})."
         )
 

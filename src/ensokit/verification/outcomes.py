@@ -44,7 +44,7 @@ class Outcomes:
                 f"of observations for their climatology{rest if borrowed else ''}."
             )
         if ties := self.categories.ties(observed[used]):
-            note(f"{ties} outcomes lie halfway between two tenths and were rounded away from zero.")
+            note(f"Outcomes halfway between two tenths, rounded away from zero: {ties}.")
 
 
 def values_at(observed: xr.DataArray, month: Ints) -> Floats:

@@ -150,7 +150,8 @@ def model_scores(
 
     Models come and go, and some years and leads are harder than others, so ``rmse`` alone does
     not rank them. ``ratio`` is ``rmse / rmse_others``: below 1, the model beat the rest of the
-    plume. The interval is of that ratio, and rows run from the least to the greatest.
+    plume. The interval is of that ratio, and rows run from the least to the greatest; models with
+    too few years for an interval come last.
     """
     plume = as_forecast(plume)
     cases = match(
@@ -200,4 +201,4 @@ def model_scores(
         }
     ).drop(columns="forecast")
     table.insert(1, "model_type", table["model"].map(types))
-    return table.sort_values("ratio", ignore_index=True)
+    return table.iloc[np.lexsort((table["ratio"], table["low"].isna()))].reset_index(drop=True)

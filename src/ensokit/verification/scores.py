@@ -88,30 +88,29 @@ def crps_ensemble(members: ArrayLike, observed: ArrayLike, *, fair: bool = False
     truth = np.broadcast_to(truth, shape).reshape(-1, 1)
 
     def score(part: slice) -> Floats:
-        count, distance, gaps = member_sums(rows[part] - truth[part])
+        count, _, distance, gaps = member_sums(rows[part] - truth[part])
         with np.errstate(divide="ignore", invalid="ignore"):
             return (distance - gaps / (count - fair)) / count
 
     return _in_batches(score, *rows.shape).reshape(shape)
 
 
-def member_sums(errors: Floats) -> tuple[Floats, Floats, Floats]:
-    """``m``, ``Σ |e|`` and ``Σ_{i<j} |e_i − e_j|`` of ``errors (case, member)``.
+def member_sums(errors: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """``m``, ``Σ e``, ``Σ |e|`` and ``Σ_{i<j} |e_i − e_j|`` of ``errors (case, member)``.
 
-    The errors are left sorted, with 0 for each missing member.
+    The errors are overwritten by their magnitudes, with 0 for each missing member: a second array
+    of this size would cost more than the sort does.
     """
     size = errors.shape[-1]
     errors.sort()
     count, ones = np.full(len(errors), float(size)), np.ones(size)
-    ranks = 2.0 * np.arange(size) + 1
     if np.isnan(errors[:, -1]).any():  # NaN sorts last
         absent = np.isnan(errors)
         errors[absent] = 0
-        count -= absent @ ones
-        gaps = np.where(count > 1, errors @ ranks - count * (errors @ ones), 0)
-    else:
-        gaps = errors @ (ranks - size)
-    return count, np.abs(errors) @ ones, gaps
+        count -= absent.sum(-1)
+    total = errors @ ones
+    gaps = errors @ (2.0 * np.arange(size) + 1) - count * total
+    return count, total, np.abs(errors, out=errors) @ ones, gaps
 
 
 def _categorical(

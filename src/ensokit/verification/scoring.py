@@ -47,7 +47,8 @@ def issued(fields: Fields) -> Bools:
     if "probability" in fields:
         parts.append(~np.isnan(fields["probability"][..., 0]))
     whole = [part | ~part.any((-2, -1), keepdims=True) for part in parts]
-    complete: Bools = reduce(np.logical_and, whole) & (parts[0] | parts[-1] & ("rps" in fields))
+    scorable = parts[0] | parts[-1] if "probability" in fields else parts[0]
+    complete: Bools = reduce(np.logical_and, whole) & scorable
     return complete
 
 
@@ -61,13 +62,12 @@ def _array(values: xr.DataArray, dims: Sequence[str]) -> Floats:
 
 
 def _ensemble(members: Floats, observed: Floats) -> Fields:
-    shape, ones = members.shape[:-1], np.ones(members.shape[-1])
     centre = np.nan_to_num(observed)  # so that a case not yet observed still counts as forecast
-    errors = (members - centre[..., None]).reshape(-1, ones.size)
+    errors = (members - centre[..., None]).reshape(-1, members.shape[-1])
     below, tied = (np.einsum("ij->i", test, dtype=np.int32) for test in (errors < 0, errors == 0))
-    size, distance, gaps = member_sums(errors)
+    size, total, distance, gaps = member_sums(errors)
     with np.errstate(divide="ignore", invalid="ignore"):
-        bias = errors @ ones / size
+        bias = total / size
         variance = (np.einsum("ij,ij->i", errors, errors) - size * bias**2) / (size - 1)
         flat = {
             "mean": bias,
@@ -78,7 +78,7 @@ def _ensemble(members: Floats, observed: Floats) -> Fields:
             "below": below * 1.0,
             "tied": tied * 1.0,
         }
-    fields = {key: values.reshape(shape) for key, values in flat.items()}
+    fields = {key: values.reshape(members.shape[:-1]) for key, values in flat.items()}
     return fields | {"mean": fields["mean"] + centre}
 
 

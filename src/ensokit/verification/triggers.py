@@ -7,52 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import ArrayLike
 
 from ensokit.core import months
-from ensokit.core.arrays import Bools, Floats
 from ensokit.core.categories import ENSO, STRENGTH, Categories, category_label
-from ensokit.core.errors import InputError
+from ensokit.core.errors import InputError, collect_notes
 from ensokit.core.forecasts import as_forecast, probabilities, to_table
 from ensokit.core.leads import lead_groups, lead_list
 from ensokit.core.result import Result
-from ensokit.core.series import INDEX_NAMES, SeriesLike, as_series
-from ensokit.core.words import percent
-from ensokit.indices.anomalies import oni
+from ensokit.core.series import SeriesLike, as_series
+from ensokit.core.words import listed, percent
 from ensokit.indices.episodes import episodes
-from ensokit.verification.comparable import same_quantity
-from ensokit.verification.intervals import DEFAULT, Estimate, Intervals, estimate, year_sums
+from ensokit.verification.comparable import OtherIndex, index_title, same_quantity
+from ensokit.verification.intervals import DEFAULT, Intervals, estimate, year_sums
 from ensokit.verification.matching import match
+from ensokit.verification.scores import normalised
+from ensokit.verification.value import THRESHOLDS, check_fraction, economic_value, met
 
-THRESHOLDS = np.arange(1, 20) / 20
 OUTCOMES = ("hits", "misses", "false_alarms", "correct_negatives")
-
-
-def met(probability: ArrayLike, threshold: ArrayLike) -> Bools:
-    """Whether a probability reaches a threshold; 60% does reach 0.6, however it was summed."""
-    return np.asarray(np.asarray(probability) >= np.asarray(threshold) - 1e-9)
-
-
-def economic_value(
-    acted: Bools, occurred: Bools, years: ArrayLike, cost_loss: ArrayLike, intervals: Intervals
-) -> Estimate:
-    """The relative value ``(..., ratio)`` of acting on ``acted (..., case)``; Richardson (2000).
-
-    ``V = (min(α, s) − α·a − m) / (min(α, s) − α·s)``, where α is the cost of acting over the loss
-    that it prevents, and s, a and m are the shares of cases with the event, with action, and
-    missed. 1 is a perfect forecast, and 0 the better of always and never acting.
-    """
-    ratio = np.atleast_1d(cost_loss)
-
-    def value(n: Floats, events: Floats, actions: Floats, misses: Floats) -> Floats:
-        s, a, m = (total[..., None] / n[..., None] for total in (events, actions, misses))
-        blind = np.minimum(ratio, s)
-        result: Floats = (blind - ratio * a - m) / (blind - ratio * s)
-        return np.where(np.isfinite(result), result, np.nan)
-
-    terms = np.broadcast_arrays(True, occurred, acted, occurred & ~acted)
-    sums = (year_sums(term, years) for term in terms)
-    return estimate(value, *sums, bounds=(-np.inf, 1), intervals=intervals)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,7 +78,8 @@ class Trigger(Result):
         ``months`` runs from it to the centre of the episode's first season: negative if late.
         """
         cases, (scheme, wanted) = self.cases(), _classes(self.data.attrs["event"])
-        found = episodes(self.data["index"])
+        with collect_notes():  # matching has told of the ties that matter
+            found = episodes(self.data["index"])
         began = found["first"].isin(cases["target"])
         found = found[began & np.isin(scheme.classify(found["peak"]), wanted)]
         calls = cases[cases["met"]]
@@ -159,7 +131,7 @@ class Trigger(Result):
         season = months.season_label(issue + int(highest["newest_lead"]))
         verdict = "met" if met(highest, attrs["threshold"]) else "not met"
         detail = f"its highest probability is {percent(float(highest))}, for {season}"
-        if attrs["newest_index"] not in (attrs["scored_against"], "unknown"):
+        if len({attrs["newest_index"], attrs["scored_against"]} - {"unknown"}) > 1:
             detail += f", of {attrs['newest_index']} (the record is of {attrs['scored_against']})"
         age = (months.today() if today is None else months.ordinal(today)) - issue
         if age > 1:
@@ -200,58 +172,56 @@ def trigger(
     probability: float = 0.6,
     issues: str | None = None,
     leads: str | None = None,
+    other_index: OtherIndex = "refuse",
 ) -> Trigger:
     """The record of acting whenever ``forecast`` gives ``event`` at least this ``probability``.
 
     The event is ``el_nino``, ``la_nina`` or ``neutral``, or a strength such as ``strong_el_nino``,
-    which includes the stronger classes. ``issues`` and ``leads`` are as in `match`; the newest
-    issue is reported whatever ``issues`` is.
+    which includes the stronger classes. Months are averaged to seasons. The other options are as
+    in `match`; the newest issue is reported whatever ``issues`` is.
     """
     check_fraction("the probability", probability)
     scheme, wanted = _classes(event)
-    index = as_series(observed)
-    index = oni(index) if index.attrs.get("averaging") == 1 else index
-    named, index = same_quantity({"the forecast": as_forecast(forecast)}, index)
+    forecast = as_forecast(forecast)
+    if forecast.sizes.get("model") == 1:
+        forecast = forecast.isel(model=0, drop=True)
+    named, index = same_quantity({"the forecast": forecast}, as_series(observed), seasons=True)
     (forecast,) = named.values()
-    if extra := set(forecast.dims) - {"issue", "lead", "member", "category"}:
-        raise InputError(f"a trigger takes one forecast; select one {extra.pop()}")
-    chance = probabilities(forecast, scheme).isel(category=wanted).sum("category", skipna=False)
+    stated = probabilities(forecast, scheme)
+    if extra := set(stated.dims) - {"issue", "lead", "category"}:
+        dim = extra.pop()
+        raise InputError(
+            f"a trigger takes one forecast; select one {dim} of {listed(stated[dim])}"
+            + " (--model)" * (dim == "model")
+        )
     cases = match(
-        named, index, issues=issues, leads=leads, categories=scheme, other_index="if_none"
+        named, index, issues=issues, leads=leads, categories=scheme, other_index=other_index
     )
-    scored = cases.data.squeeze("forecast", drop=True)
+    if "outcome" not in cases.data:
+        raise InputError("a trigger's events are of SST anomalies in °C; give the data as such")
+    chance = stated.copy(data=normalised(stated.values))[..., wanted].sum("category", skipna=False)
+    scored, lead = cases.data["scored"], cases.data["lead"].values
+    leads = leads or "-".join(map(str, np.unique(lead[[0, -1]])))
     newest = chance.dropna("issue", how="all").isel(issue=-1)
-    lead = scored["lead"].values
-    leads = leads or f"{lead[0]}-{lead[-1]}"
-    newest_leads = newest["lead"].values[np.isin(newest["lead"], lead_list(leads))]
-    return Trigger(
-        xr.Dataset(
-            {
-                "probability": scored["probability"]
-                .isel(category=wanted)
-                .sum("category", skipna=False),
-                "occurred": scored["outcome"].isin(wanted).where(scored["scored"]),
-                "observed": scored["observed"].where(scored["scored"]),
-                "index": index,
-                "newest": ("newest_lead", newest.sel(lead=newest_leads).values),
-            },
-            {"newest_lead": newest_leads},
-            {
-                "event": event,
-                "threshold": probability,
-                "leads": leads,
-                "matched": cases.describe(),
-                "scored_against": cases.data.attrs["scored_against"],
-                "newest_issue": months.label(months.ordinal(newest["issue"].values)),
-                "newest_index": INDEX_NAMES.get(str(newest["target_index"].item()), "unknown"),
-            },
-        ).drop_vars("provenance", errors="ignore")
-    )
-
-
-def check_fraction(name: str, *values: float) -> None:
-    if not all(0 < value < 1 for value in values):
-        raise InputError(f"{name} must be a fraction between 0 and 1, such as 0.6")
+    newest = newest.isel(lead=np.isin(newest["lead"], lead_list(leads)))
+    past = chance.sel(issue=scored["issue"], lead=lead)
+    attrs = {
+        "event": event,
+        "threshold": probability,
+        "leads": leads,
+        "matched": cases.describe(),
+        "scored_against": index_title(index.attrs.get("index", past["target_index"].values[-1]), 3),
+        "newest_issue": months.label(months.ordinal(newest["issue"].values)),
+        "newest_index": index_title(newest["target_index"].item(), 3),
+    }
+    variables = {
+        "probability": past.reset_coords(drop=True).where(scored),
+        "occurred": cases.data["outcome"].isin(wanted).where(scored),
+        "observed": cases.data["observed"].where(scored),
+        "index": index,
+        "newest": xr.DataArray(newest.values, {"newest_lead": newest["lead"].values}),
+    }
+    return Trigger(xr.Dataset(variables, attrs=attrs).transpose("issue", "lead", ...))
 
 
 def _classes(event: str) -> tuple[Categories, list[int]]:

@@ -15,14 +15,18 @@ _ALONE = {
 }
 
 
+def counted(number: int, noun: str) -> str:
+    """``1 case``, ``1,126 cases``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def _percent(level: float) -> str:
     """A level with two digits of its risk: 95%, 98.3%, 99.91%."""
     return f"{100 - float(f'{100 - 100 * level:.2g}'):.8g}%"
 
 
 def _evidence(row: "pd.Series[Any]", value: str, level: float, sign: str) -> str:
-    cases = f"{row['n']:,} case{'s' * int(row['n'] > 1)}"
-    cases += f" in {row['years']} year{'s' * int(row['years'] > 1)}"
+    cases = f"{counted(row['n'], 'case')} in {counted(row['years'], 'year')}"
     if pd.isna(row["low"]):
         return f"{row[value]:{sign}z.3f} on {cases}"
     low, high = (f"{row[end]:{sign}z.3f}" for end in ("low", "high"))

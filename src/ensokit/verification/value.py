@@ -1,0 +1,43 @@
+"""What acting on a probability is worth to someone who can pay to prevent a loss."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ensokit.core.arrays import Bools, Floats
+from ensokit.core.errors import InputError
+from ensokit.verification.intervals import SKILL, Estimate, Intervals, estimate, year_sums
+
+THRESHOLDS = np.arange(1, 20) / 20
+
+
+def check_fraction(name: str, *values: float) -> None:
+    """Refuse a probability or a cost-loss ratio outside 0 to 1."""
+    if not all(0 < value < 1 for value in values):
+        raise InputError(f"{name} must be a fraction between 0 and 1, such as 0.6")
+
+
+def met(probability: ArrayLike, threshold: ArrayLike) -> Bools:
+    """Whether a probability reaches a threshold; 60% does reach 0.6, however it was summed."""
+    return np.asarray(np.asarray(probability) >= np.asarray(threshold) - 1e-9)
+
+
+def economic_value(
+    acted: Bools, occurred: Bools, years: ArrayLike, cost_loss: ArrayLike, intervals: Intervals
+) -> Estimate:
+    """The relative value ``(..., ratio)`` of acting on ``acted (..., case)``; Richardson (2000).
+
+    ``V = (min(α, s) − α·a − m) / (min(α, s) − α·s)``, where α is the cost of acting over the loss
+    that it prevents, and s, a and m are the shares of cases with the event, with action, and
+    missed. 1 is a perfect forecast, and 0 the better of always and never acting.
+    """
+    ratio = np.atleast_1d(cost_loss)
+
+    def value(n: Floats, events: Floats, actions: Floats, misses: Floats) -> Floats:
+        s, a, m = (total[..., None] / n[..., None] for total in (events, actions, misses))
+        blind = np.minimum(ratio, s)
+        result: Floats = (blind - ratio * a - m) / (blind - ratio * s)
+        return np.where(np.isfinite(result), result, np.nan)
+
+    terms = np.broadcast_arrays(True, occurred, acted, occurred & ~acted)
+    sums = (year_sums(term, years) for term in terms)
+    return estimate(value, *sums, bounds=SKILL, intervals=intervals)
