@@ -195,3 +195,9 @@ def test_bad_options():
     ):
         with pytest.raises(ek.InputError, match="must"):
             call()
+
+
+def test_anomalies_on_another_base_are_not_projected():
+    early, late = (ek.anomalies(SST, base=base) for base in ("1982:1991", "2001:2010"))
+    with pytest.raises(ek.InputError, match="base_period"):
+        ek.trajectory_eofs(early).project(late)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 
@@ -69,3 +70,12 @@ def test_many_series_with_one_empty(study):
     assert together.sel(model="a").findings() == study.findings()
     for name, table in together.tables().items():
         assert len(table) == 2 * len(study.tables()[name])
+
+
+def test_a_plain_tables_columns_keep_their_names(tmp_path):
+    sst = ersst().to_series()["1980":"2010"]
+    study = ek.evolution_study(pd.DataFrame({"east": sst, "west": sst**2}), runs=40)
+    assert all(set(table["series"]) == {"east", "west"} for table in study.tables().values())
+    study.to_netcdf(tmp_path / "study.nc")
+    east = ek.EvolutionStudy.from_netcdf(tmp_path / "study.nc").sel(series="east")
+    np.testing.assert_allclose(east.eofs.residual(), ek.trajectory_eofs(sst).residual(), atol=1e-12)

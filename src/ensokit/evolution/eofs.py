@@ -8,6 +8,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Floats
 from ensokit.core.errors import InputError
 from ensokit.core.series import SeriesLike
+from ensokit.core.words import listed
 from ensokit.evolution.correlation import pair_correlation, year_windows
 from ensokit.evolution.record import CALENDAR, CONSTANT, FEWEST_YEARS, Analysis, Record, only
 from ensokit.evolution.segments import Modes, decompose, project
@@ -27,8 +28,13 @@ class TrajectoryEOFs(Analysis):
     - ``eigenvalue`` with North's 95% interval ``eigenvalue_low`` to ``eigenvalue_high``, and
       ``degenerate``, true if that interval overlaps the next mode's
     - ``mean_segment`` and ``monthly_variance (start_month, lead)``
-    - ``n (start_month)``, the number of segments, and ``series``, what they were cut from
+    - ``n (start_month)``, the number of segments, and ``record``, what they were cut from
     """
+
+    @property
+    def series(self) -> xr.DataArray:
+        """What was analysed. It is stored as ``record``, since ``series`` can be a dimension."""
+        return self.data["record"]
 
     @property
     def usable(self) -> xr.DataArray:
@@ -64,11 +70,7 @@ class TrajectoryEOFs(Analysis):
         The mean segment of this analysis is removed, so anomalies must share its base period.
         """
         record = Record.of(series)
-        if is_absolute(record.series) != is_absolute(self.series):
-            raise InputError(
-                "one series holds full values and the other anomalies; "
-                "project the kind that the EOFs were computed from"
-            )
+        _check_alike(self.series, record.series)
         pcs: xr.DataArray = xr.apply_ufunc(
             project,
             self._rows(record),
@@ -169,7 +171,7 @@ def trajectory_eofs(series: SeriesLike, *, length: int = 12, modes: int = 3) -> 
     each = [decompose(rows, modes, start) for start, rows in enumerate(cut, 1)]
     axis = record.values.ndim - 1
     found = Modes(*(np.stack(part, axis) for part in zip(*each, strict=True)))
-    fewest = max(FEWEST_YEARS, modes + 2)
+    fewest = fewest_segments(modes)
     usable = record.screen(
         (
             found.n.min(-1) >= fewest,
@@ -211,7 +213,12 @@ def trajectory_eofs(series: SeriesLike, *, length: int = 12, modes: int = 3) -> 
     )
     if "units" in data.attrs:
         data["eof"].attrs["units"] = data["mean_segment"].attrs["units"] = data.attrs["units"]
-    return TrajectoryEOFs(data.assign(series=record.series))
+    return TrajectoryEOFs(data.assign(record=record.series))
+
+
+def fewest_segments(modes: int) -> int:
+    """The complete segments that an analysis of so many modes needs."""
+    return max(FEWEST_YEARS, modes + 2)
 
 
 def aligned(field: xr.DataArray) -> xr.DataArray:
@@ -224,6 +231,15 @@ def aligned(field: xr.DataArray) -> xr.DataArray:
     inside = (lead >= 0) & (lead < field.sizes["lead"])
     placed = field.drop_vars("lead").isel(lead=lead.where(inside, 0)).where(inside)
     return placed.transpose(..., "start_month", "month")
+
+
+def _check_alike(own: xr.DataArray, other: xr.DataArray) -> None:
+    remedy = "project the kind that the EOFs were computed from"
+    if is_absolute(own) != is_absolute(other):
+        raise InputError(f"one series holds full values and the other anomalies; {remedy}")
+    for key in ("averaging", "units", "base_period"):
+        if len(stated := {str(s.attrs[key]) for s in (own, other) if key in s.attrs}) > 1:
+            raise InputError(f"the series differ in {key} ({listed(sorted(stated))}); {remedy}")
 
 
 def _segments_by_start(record: Record, length: int) -> list[Floats]:

@@ -14,6 +14,7 @@ from ensokit.core.arrays import Bools, Floats
 from ensokit.core.errors import InputError, note
 from ensokit.core.result import Result
 from ensokit.core.series import SeriesLike, as_series, trim
+from ensokit.core.words import listed
 
 CALENDAR = np.arange(1, 13)
 FEWEST_YEARS = 8
@@ -36,7 +37,7 @@ class Record:
     def of(cls, series: SeriesLike) -> Self:
         series = as_series(series).compute()
         series = trim(series.copy(data=np.where(np.isfinite(series.values), series.values, np.nan)))
-        if taken := sorted(OWN_DIMS.intersection(series.dims) - {"time"}):
+        if taken := sorted({*OWN_DIMS, "record"}.intersection(series.dims) - {"time"}):
             raise InputError(f"the result needs the dimension name {taken[0]!r}; rename yours")
         unwanted = [k for k, c in series.coords.items() if not c.dims or "time" in c.dims]
         series = series.drop_vars(set(unwanted) - {"time"}).transpose(..., "time")
@@ -128,7 +129,7 @@ class Analysis(Result):
             runs += run if size < 4 else [f"{run[0]} to {run[-1]}"]
         if not runs:
             return "all" if wanted else "no"
-        return f"{', '.join(runs[:-1])} and {runs[-1]}" if len(runs) > 1 else runs[0]
+        return listed(runs, 12)
 
 
 def month_labels(data: xr.Dataset | xr.DataArray, *, short: bool = True) -> tuple[str, ...]:
