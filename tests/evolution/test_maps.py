@@ -69,3 +69,9 @@ def test_refusals(sst):
         trajectory_maps(sst.expand_dims(member=2))
     with pytest.raises(InputError, match="start month"):
         trajectory_maps(sst, start_month=13)
+
+
+def test_temperatures_over_land_are_not_mapped(sst):
+    hot = 40 + np.random.default_rng(0).normal(size=sst.shape)
+    maps = trajectory_maps(sst.fillna(sst.copy(data=hot)), region="10S:10N,30W:30E")
+    assert maps.explained().sel(lat=0, lon=[340, 20]).isnull().values.tolist() == [False, True]

@@ -9,6 +9,7 @@ from ensokit.core.errors import DataNote, InputError
 from ensokit.indices import blocks
 from ensokit.indices.cells import Box, find_region, windows
 from ensokit.indices.fields import field_means
+from ensokit.indices.kinds import grid_index
 from ensokit.indices.regions import region_mean
 
 LAT, LON = np.arange(-29.5, 30), np.arange(0.5, 360)
@@ -18,6 +19,11 @@ def grid(field=lambda lat, lon: 28.0, lat=LAT, lon=LON, time=None):
     time = pd.date_range("2000-01", periods=3, freq="MS") if time is None else time
     values = np.zeros((len(time), len(lat), len(lon))) + field(*np.ix_(lat, lon))
     return xr.DataArray(values, {"time": time, "lat": lat, "lon": lon}, attrs={"units": "degC"})
+
+
+def aquaplanet_mean(sst, region):
+    """The mean without the Earth's coasts, to compare with an integral over the box."""
+    return region_mean(sst, region, mask=xr.ones_like(sst.isel(time=0, missing_dims="ignore")))
 
 
 def smooth(lat, lon):
@@ -35,10 +41,9 @@ def smooth_mean(box):
     ("region", "column", "within"),
     [("nino34", 8, 0.05), ("nino3", 4, 0.05), ("nino4", 6, 0.05), ("nino12", 2, 0.11)],
 )
-def test_ersst_grid_gives_cpcs_indices(shared, region, column, within):
-    sst = xr.load_dataset(shared / "observed/gridded/ersstv5_sst.mnmean_201001-202008.nc")["sst"]
+def test_ersst_grid_gives_cpcs_indices(shared, ersst, region, column, within):
     cpc = np.loadtxt(shared / "observed/cpc/ersst5.nino.mth.91-20.ascii", skiprows=1)
-    found = region_mean(sst, region)
+    found = region_mean(ersst, region)
     np.testing.assert_allclose(found, cpc[cpc[:, 0] >= 2010][:128, column], atol=within, rtol=0)
     assert found.attrs == {
         "dataset": "NOAA Extended Reconstructed SST V5",
@@ -69,13 +74,13 @@ def test_any_box_on_any_arrangement_gives_the_integral(south, west, width, roll,
     lon = np.roll(np.arange(0.0, 360, 2) - 180 * signed, roll)
     sst = grid(smooth, np.arange(-88.0, 89, 2)[:: -1 if flip else 1], lon)
     box = Box(south, south + 25, west, west + width)
-    assert region_mean(sst.T, box)[0] == pytest.approx(smooth_mean(box), abs=0.01)
+    assert aquaplanet_mean(sst.T, box)[0] == pytest.approx(smooth_mean(box), abs=0.01)
 
 
 def test_uneven_latitudes_are_weighted_by_their_size():
     lat = np.r_[np.arange(-20, -2, 1), np.arange(-2, 0, 0.5), np.arange(0, 20, 0.25)]
     box = Box(-10, 10, 100, 140)
-    assert region_mean(grid(smooth, lat), box)[0] == pytest.approx(smooth_mean(box), abs=1e-3)
+    assert aquaplanet_mean(grid(smooth, lat), box)[0] == pytest.approx(smooth_mean(box), abs=1e-3)
 
 
 def test_a_repeated_meridian_counts_once():
@@ -96,7 +101,9 @@ def test_curvilinear_grid_that_is_sheared_and_stretched(region):
     lon = (i + 12 * np.sin(np.deg2rad(i)) + 10 * j + 180) % 360 - 180
     coords = {"nav_lat": (("y", "x"), lat), "nav_lon": (("y", "x"), lon)}
     sst = xr.DataArray(smooth(lat, lon), coords, ("y", "x"))
-    assert region_mean(sst, region) == pytest.approx(smooth_mean(find_region(region)[1]), abs=3e-3)
+    assert aquaplanet_mean(sst, region) == pytest.approx(
+        smooth_mean(find_region(region)[1]), abs=3e-3
+    )
 
 
 def test_only_the_cells_of_the_region_are_wanted():
@@ -147,16 +154,57 @@ def test_a_cold_sea_is_not_taken_for_an_anomaly():
 
 
 @pytest.mark.parametrize("land_is", [0, 1, 100, np.nan])
-def test_the_tropics_need_land_masked(land_is):
+def test_a_mask_decides_what_is_land(land_is):
     sst = grid(lambda lat, lon: np.where(lon < 70, 35, 27))
-    with pytest.raises(InputError, match="--mask"):
-        region_mean(sst, "tropics")
     mask = xr.where(sst[0] > 30, land_is, float(land_is == 0))
     np.testing.assert_allclose(region_mean(sst, "tropics", mask=mask), 27)
 
 
+def test_a_regional_mask_need_not_reach_the_pacific():
+    sst = grid(lambda lat, lon: np.where(lon > 9, 35, 27), LAT[20:30], LON[:12])
+    np.testing.assert_allclose(region_mean(sst, "9S:0,0:12E", mask=sst[0] > 30), 27)
+
+
+@pytest.fixture(scope="module")
+def ersst(shared):
+    return xr.load_dataset(shared / "observed/gridded/ersstv5_sst.mnmean_201001-202008.nc")["sst"]
+
+
+@pytest.mark.parametrize("region", ["tropics", "20S:10S,5E:20E"])
+@pytest.mark.parametrize("fill", [-1.8, -9.99, 273.16])
+def test_land_filled_with_one_temperature_is_left_out(ersst, region, fill):
+    with pytest.warns(DataNote, match="land is filled"):
+        found = region_mean(ersst.fillna(fill), region)
+    np.testing.assert_allclose(found, region_mean(ersst, region), rtol=1e-12)
+
+
+def with_land_at(degrees, sst):
+    land = degrees + np.random.default_rng(0).normal(size=sst.shape)
+    land[:, np.abs(sst.lat) > 60] = -40
+    return sst.fillna(sst.copy(data=land))
+
+
+def test_temperatures_over_land_stay_out_of_a_coastal_box(ersst):
+    hot, cool = with_land_at(40, ersst), with_land_at(10, ersst)
+    hot[0] = np.nan
+    with pytest.warns(DataNote, match="temperatures over land"):
+        found = [region_mean(sst, "20S:10S,5E:20E")[1:] for sst in (hot, cool)]
+    np.testing.assert_array_equal(*found)
+
+
+def test_roni_needs_no_mask(ersst):
+    found = [grid_index(sst, "roni", base="2010:2019") for sst in (with_land_at(40, ersst), ersst)]
+    np.testing.assert_allclose(*found, atol=0.02)
+
+
+def test_a_sea_analysis_keeps_its_own_coastline(ersst):
+    sumatra = ersst.sel(lat=slice(0, -10), lon=slice(90, 110))
+    expected = sumatra.weighted(np.cos(np.deg2rad(sumatra.lat))).mean(["lat", "lon"])
+    np.testing.assert_allclose(region_mean(ersst, "11S:1N,89E:111E"), expected, rtol=1e-6)
+
+
 def test_a_temperature_is_no_mask():
-    with pytest.raises(InputError, match="varies over the open Pacific"):
+    with pytest.raises(InputError, match="varies over the open sea"):
         region_mean(grid(smooth), "0:9N,0:9E", mask=grid(smooth)[0])
 
 
@@ -194,6 +242,8 @@ def test_daily_fields_become_whole_months():
         (grid().stack(cell=["lat", "lon"]), "nino34", "unstructured"),
         (grid(), "nino5", "not a region"),
         (grid(), "5N:5S,170W:120W", "south to north"),
+        (grid(), "5S:5N,120W:170W", "western edge first, as 170W:120W"),
+        (grid(), "5S:5N,150W:160E", "western edge first"),
     ],
 )
 def test_refusals(sst, region, message):

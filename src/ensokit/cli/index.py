@@ -56,7 +56,7 @@ def index(
     period: Period = None,
     variable: Variable = None,
     mask: Annotated[
-        Path | None, Option(metavar="FILE", help="Land or sea mask, if the grid has none.")
+        Path | None, Option(metavar="FILE", help="The grid's own land or sea mask.")
     ] = None,
     lead_convention: LeadConvention = None,
     scheduler: Scheduler = None,

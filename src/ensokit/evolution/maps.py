@@ -9,16 +9,16 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ensokit.core import months
-from ensokit.core.arrays import Floats, Ints
+from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.core.result import Result
 from ensokit.core.series import select
-from ensokit.evolution.eofs import LONGEST_SEGMENT
-from ensokit.evolution.record import FEWEST_YEARS
+from ensokit.evolution.eofs import LONGEST_SEGMENT, fewest_segments
 from ensokit.evolution.segments import decompose, segments
 from ensokit.indices.blocks import Block, map_blocks
-from ensokit.indices.cells import Box, crop, grid_dims, positions
+from ensokit.indices.cells import Box, Window, crop, grid_dims, positions
 from ensokit.indices.fields import WARM, celsius
+from ensokit.indices.land import without_land
 from ensokit.indices.regions import check_temperature
 
 MAX_VALUES = 200_000_000
@@ -98,9 +98,12 @@ def trajectory_maps(
     kernel = partial(_tile, time, start_month, length, modes)
     for (_, rows, columns), tile in map_blocks(kernel, grid.variable, whole="time"):
         eof[..., rows, columns], fraction[..., rows, columns], n[rows, columns] = tile
+    everywhere: Window = dict.fromkeys(plane, slice(None))
+    ((_, sea),) = without_land(grid, [(everywhere, np.full(shape, 1 / np.prod(shape)))])
+    eof[..., sea == 0], fraction[..., sea == 0], n[sea == 0] = np.nan, np.nan, 0
     if np.isnan(fraction).all():
         raise InputError(
-            f"no point has {_fewest(modes)} complete {length}-month segments that vary in "
+            f"no point has {fewest_segments(modes)} complete {length}-month segments that vary in "
             f"{months.describe(time)}; give a longer record"
         )
     variables = {
@@ -113,10 +116,6 @@ def trajectory_maps(
     attrs |= {"start_month": start_month, "period": months.describe(time)}
     data = xr.Dataset(variables, coords, attrs)
     return TrajectoryMaps(data.assign_coords(mode=range(1, modes + 1), lead=range(length)))
-
-
-def _fewest(modes: int) -> int:
-    return max(FEWEST_YEARS, modes + 2)
 
 
 def _tile(
@@ -135,7 +134,7 @@ def _tile(
         series[:, time - time.min()] = _without_fill(celsius(points[batch]), blank)
         found = decompose(segments(series, time.min(), start_month, length)[0], modes, start_month)
         icy = ((found.mean < _FREEZING) | (found.variance < _LEAST_VARIANCE)).any(-1)
-        enough = (found.n >= _fewest(modes)) & ~icy
+        enough = (found.n >= fewest_segments(modes)) & ~icy
         shares = found.eigenvalues[:, :modes] / found.variance.sum(-1, keepdims=True)
         eof[batch[enough]], fraction[batch[enough]] = found.eofs[enough], shares[enough]
         n[batch] = found.n
@@ -144,7 +143,7 @@ def _tile(
     return eof, fraction.T.reshape(modes, *tile), n.reshape(tile)
 
 
-def _without_fill(series: Floats, blank: NDArray[np.bool_]) -> Floats:
+def _without_fill(series: Floats, blank: Bools) -> Floats:
     """Zeros are missing in months that are zero all over the tile, and wherever the sea is warm."""
     warm = (series > WARM).mean(-1, keepdims=True) > 0.5
     return np.where(blank | (warm & (series == 0)), np.nan, series)

@@ -82,7 +82,14 @@ def _parse_box(text: str) -> Box:
             "or a box SOUTH:NORTH,WEST:EAST such as 5S:5N,170W:120W"
         )
     edges = found[1], found[2], found[3] or "0", found[4] or "360"
-    return Box(*(float(edge.rstrip("NSEW")) * (-1 if edge[-1] in "SW" else 1) for edge in edges))
+    box = Box(*(float(edge.rstrip("NSEW")) * (-1 if edge[-1] in "SW" else 1) for edge in edges))
+    # Papers often name the eastern edge first, as in 120W-170W.
+    if 270 < box.width < 360 and (box.east < box.west or edges[3][-1] in "EW"):
+        raise InputError(
+            f"{text} runs eastward through {box.width:g}° of longitude; write the western edge "
+            f"first, as {found[4]}:{found[3]}. If you mean it, give rising numbers without E or W"
+        )
+    return box
 
 
 def find_axis(grid: xr.DataArray, axis: str) -> xr.DataArray | None:

@@ -7,16 +7,16 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.arrays import Bools, Floats
-from ensokit.core.errors import InputError, note, reading
+from ensokit.core.arrays import Floats
+from ensokit.core.errors import InputError, note
 from ensokit.core.series import as_series
-from ensokit.indices.cells import REGIONS, Box, find_region, grid_dims, same_cells, windows
+from ensokit.indices.cells import REGIONS, Box, find_region, grid_dims, windows
 from ensokit.indices.fields import WARM, field_means
+from ensokit.indices.land import without_land
 
 MOST_DAYS_MISSING = 3
 _TEMPERATURE = r"(deg(rees?)?|°|º)?[ _.]*(c|k|celsius|celcius|centigrade|kelvin)(_scale|_anomaly)?"
-# Land is 22% of 20°S-20°N in ERSSTv5.
-_SEA_IN_TROPICS = (0.6, 0.95)
+_LEAST_SEA = 0.6  # of a named region; the tropics, with the most land, are three-quarters sea
 
 
 def region_mean(
@@ -26,16 +26,13 @@ def region_mean(
 
     ``region`` is ``nino34``, ``nino3``, ``nino4``, ``nino12``, ``tropics`` or a box such as
     ``5S:5N,170W:120W``. Only the region is read, in blocks, on the current Dask scheduler if
-    there is one. Daily fields become monthly means. A grid with temperatures over land needs
-    ``mask``, a land or sea mask on the same grid.
+    there is one. Daily fields become monthly means. Temperatures over land are left out, by a
+    built-in coastline or by ``mask``, a land or sea mask on the same grid.
     """
     name, box = find_region(region)
     plane = grid_dims(grid)
     check_temperature(grid)
-    parts = windows(grid, box)
-    if mask is not None:
-        sea = _sea(mask, grid)
-        parts = [(window, area * sea[*window.values()]) for window, area in parts]
+    parts = without_land(grid, windows(grid, box), mask)
     labels = {k: c.variable for k, c in grid.coords.items() if not set(c.dims) & set(plane)}
     daily = "time" in grid.indexes and _is_daily(grid["time"])
     fields = grid.variable.transpose(..., *plane)
@@ -45,7 +42,7 @@ def region_mean(
             f"{grid.name or 'the grid'} has no sea temperatures in {box}, in °C or kelvin; "
             "check the variable and the region"
         )
-    _check_sea(name, share, masked=mask is not None)
+    _check_sea(name, share)
     result = xr.DataArray(mean, labels, fields.dims[:-2], name if name in REGIONS else "sst")
     if "time" in result.indexes:
         result = as_series(_monthly(result) if daily else result)
@@ -75,28 +72,8 @@ def _description(grid: xr.DataArray, mean: Floats, box: Box) -> dict[str, str | 
     }
 
 
-def _sea(mask: xr.DataArray, grid: xr.DataArray) -> Bools:
-    """Cells like the open Pacific, since masks disagree on whether 1 is land or sea."""
-    mask = mask.squeeze()
-    if mask.ndim != 2 or not same_cells(mask, grid):
-        raise InputError("the mask must be one field, on the same grid and in the same order")
-    values = mask.transpose(*grid_dims(mask)).values.astype(np.float64)
-    with reading("the mask, whose sea is recognised in Niño 3.4"):
-        pacific = values[*windows(mask, REGIONS["nino34"])[0][0].values()]
-    ocean = np.median(pacific)
-    if np.isclose(pacific, ocean, equal_nan=True).mean() < 0.9:
-        raise InputError(f"{mask.name} varies over the open Pacific; give a land or sea mask")
-    return np.isclose(values, ocean, equal_nan=True)
-
-
-def _check_sea(name: str, share: float, *, masked: bool) -> None:
-    least, most = _SEA_IN_TROPICS
-    if name == "tropics" and share > most and not masked:
-        raise InputError(
-            "the grid has temperatures over land, which do not belong in the tropical mean; "
-            "give its land or sea mask (--mask)"
-        )
-    if name in REGIONS and share < least:
+def _check_sea(name: str, share: float) -> None:
+    if name in REGIONS and share < _LEAST_SEA:
         raise InputError(
             f"only {share:.0%} of {REGIONS[name]} has values; give a grid that holds all its sea"
         )
