@@ -185,3 +185,9 @@ def test_progress_reaches_its_total(monkeypatch):
         blocks.map_blocks(lambda values, place: values.sum(), xr.Variable("x", np.ones(10)))
     assert seen == sorted(seen)
     assert seen[0] < seen[-1] == 1
+
+
+def test_a_record_too_short_for_centred_bases_gets_a_fixed_one_unless_oni_is_asked_for(run, shared):
+    short = shared / "observed/cpc/sstoi.indices_v2_to201308"
+    assert "base: 1982-2013" in run("index", short)
+    assert "no 30-year base" in run("index", short, "--kind", "oni", status=1)

@@ -3,11 +3,18 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from ensokit.core.errors import InputError
+from ensokit.core.errors import DataNote, InputError
 from ensokit.core.series import select
 from ensokit.data.read import read_series
 from ensokit.data.readers.grids import open_grid
-from ensokit.indices.anomalies import anomalies, centred_anomalies, oni, roni, seasonal_mean
+from ensokit.indices.anomalies import (
+    anomalies,
+    as_anomalies,
+    centred_anomalies,
+    oni,
+    roni,
+    seasonal_mean,
+)
 from ensokit.indices.regions import region_mean
 
 
@@ -85,3 +92,22 @@ def test_a_season_is_named_by_its_centre_and_needs_all_three_months():
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call(monthly(np.full(240, 27)))
+
+
+def test_a_base_period_that_is_mostly_gaps_is_not_passed_off_as_whole():
+    sst = monthly(27 + np.arange(480) / 100)
+    late = sst.where(sst.index.year > 2017)
+    with pytest.raises(InputError, match="under 80% of the base period 1991-2020"):
+        anomalies(late.fillna(sst[:"1991"]), base="1991:2020")
+    assert as_anomalies(late.fillna(sst[:"1991"])).attrs["base_period"] == "1981-2020"
+    for index in (lambda both: anomalies(both, base="1991:2020")), oni:
+        with pytest.warns(DataNote, match="under 80% of the years"):
+            found = index(pd.DataFrame({"whole": sst, "late": late}))
+        assert found.sel(series="late").isnull().all()
+        np.testing.assert_allclose(found.sel(series="whole"), index(sst))
+
+
+def test_the_relative_index_is_not_made_of_seasons_and_months():
+    sst = monthly(np.full(500, 27))
+    with pytest.raises(InputError, match="monthly values"):
+        roni(sst, seasonal_mean(sst))

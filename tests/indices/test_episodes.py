@@ -57,3 +57,10 @@ def test_full_values_and_monthly_values_are_refused():
     monthly.attrs["averaging"] = 1
     with pytest.raises(InputError, match="three-month"):
         episodes(monthly)
+
+
+def test_a_positive_soi_is_not_called_el_nino():
+    soi = pd.Series(1.0, pd.period_range("2021-06", periods=9, freq="M"))
+    soi.attrs["index"] = "soi"
+    with pytest.raises(InputError, match="not SOI"):
+        episodes(soi)

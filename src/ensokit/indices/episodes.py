@@ -6,12 +6,14 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ensokit.core.arrays import Bools, Ints
-from ensokit.core.categories import ENSO, Categories, round_decimal
+from ensokit.core.categories import ENSO, STRENGTH, Categories, round_decimal
 from ensokit.core.errors import InputError, note
-from ensokit.core.series import SeriesLike, as_series, trim
+from ensokit.core.series import SeriesLike, as_series, index_name, trim
 from ensokit.indices.anomalies import is_absolute
 
 SEASONS_IN_EPISODE = 5
+# ±0.5 means nothing in their units, and SOI and OLR are negative in El Niño.
+_NOT_SST = ("soi", "olr", "wwv")
 
 
 def in_long_run(condition: Bools, length: int = SEASONS_IN_EPISODE) -> Bools:
@@ -34,6 +36,8 @@ def episode_signs(seasons: ArrayLike) -> Ints:
 def classify(series: SeriesLike, categories: Categories = ENSO) -> xr.DataArray:
     """The name of each value's category, empty where it is missing."""
     series = _anomaly(series)
+    if categories in (ENSO, STRENGTH) and series.attrs.get("index") in _NOT_SST:
+        raise InputError(f"ENSO's phases are defined on SST, not {index_name(series)}; use ONI")
     if ties := categories.ties(series.values):
         note(f"{ties} values lie halfway between two tenths and were rounded away from zero.")
     names = np.array([*categories.names, ""])[categories.classify(series.values)]
@@ -49,7 +53,7 @@ def episodes(index: SeriesLike) -> pd.DataFrame:
     index = trim(_anomaly(index))
     if index.ndim != 1 or index.attrs.get("averaging", 3) != 3:
         raise InputError("episodes are defined on one three-month index, such as ek.oni(sst)")
-    classify(index)  # for its note on ties
+    classify(index)  # for its check of the index, and its note on ties
     time, values = index["time"].values, round_decimal(index.values)
     signs = episode_signs(values)
     rows = []

@@ -7,12 +7,14 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import targets
-from ensokit.core.series import SEASONAL_INDEX, index_name, select, trim, units_label
+from ensokit.core.series import index_name, select, trim, units_label
 from ensokit.indices.anomalies import (
     RONI_FACTORS,
     anomalies,
     as_anomalies,
+    centred_bases,
     is_absolute,
+    named_by_season,
     oni,
     relative_anomalies,
     seasonal_mean,
@@ -63,6 +65,8 @@ def series_index(
     _check(kind, base)
     index, name = series.attrs.get("index"), index_name(series)
     usual = _USUAL_KIND.get(index or "", "seasonal")
+    if kind is None and usual == "oni" and is_absolute(series) and not centred_bases(series):
+        kind = "seasonal"  # too short for CPC's base periods, so on a fixed one
     kind = kind or usual
     three_month = series.attrs.get("averaging") == 3
     if kind in RELATIVE and index not in ("rnino34", "roni"):
@@ -82,9 +86,11 @@ def series_index(
     if base is not None and moving and not is_absolute(series):
         raise InputError(f"{name} is on moving base periods; for a fixed one, give full SST")
     if kind == "oni":
-        return oni(series, base=base).pipe(_named_by_season)
+        return oni(series, base=base)
     anomaly = _default_anomalies(series) if base is None else anomalies(series, base=base)
-    return seasonal_mean(anomaly) if kind in SEASONAL and not three_month else anomaly
+    if kind not in SEASONAL:
+        return anomaly
+    return named_by_season(anomaly) if three_month else seasonal_mean(anomaly)
 
 
 def index_tables(index: xr.DataArray, period: str | None = None) -> dict[str, pd.DataFrame]:
@@ -143,11 +149,6 @@ def _default_anomalies(series: xr.DataArray) -> xr.DataArray:
     return as_anomalies(series)
 
 
-def _named_by_season(index: xr.DataArray) -> xr.DataArray:
-    name = SEASONAL_INDEX.get(index.attrs.get("index", ""))
-    return index.rename(name).assign_attrs(index=name) if name else index
-
-
 def _forecast_index(
     mean: xr.DataArray, tropics: xr.DataArray | None, kind: str | None, base: str | None
 ) -> xr.DataArray:
@@ -168,7 +169,7 @@ def _forecast_index(
         raise InputError("a three-month mean needs three leads in a row; use a monthly kind")
     parts = [index.sel(lead=np.add(leads, step)).values for step in (-1, 0, 1)]
     seasons = index.sel(lead=leads).copy(data=np.mean(parts, 0)).assign_attrs(averaging=3)
-    return _named_by_season(seasons)
+    return named_by_season(seasons)
 
 
 def _forecast_anomalies(mean: xr.DataArray, base: str | None) -> xr.DataArray:
