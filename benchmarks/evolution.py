@@ -1,4 +1,4 @@
-"""The evolution paper's Monte Carlo test, beside a vectorised simulator and the eofs package."""
+"""The evolution paper's Monte Carlo test, beside a vectorised simulator with eofs or NumPy."""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -10,6 +10,7 @@ import ensokit as ek
 from ensokit.data.builtin import ersst
 
 RUNS, SPIN_UP = 1000, 48
+MODELS = (1, False), (2, False), (2, True)  # order, and whether the noise is constant
 
 
 def eof_solver():
@@ -35,6 +36,11 @@ def simulate(values, order, constant, random):
     return runs[SPIN_UP:].T.copy()
 
 
+def segments(runs, start):
+    years = (runs.shape[1] - start) // 12
+    return runs[:, start : start + 12 * years].reshape(RUNS, years, 12)
+
+
 def lag_correlations(runs):
     found = np.empty((12, 13))
     for month, lag in np.ndindex(found.shape):
@@ -50,23 +56,34 @@ def peer(values, whole):
     """The intervals and, if ``whole``, the mean variance by month and lag correlations too."""
     solve, random = eof_solver(), np.random.default_rng(0)
     fractions, monthly, lagged = np.empty((3, 12, RUNS, 3)), np.empty((3, 12, 3, 12)), []
-    for k, model in enumerate([(1, False), (2, False), (2, True)]):
+    for k, model in enumerate(MODELS):
         runs = simulate(values, *model, random)
         for start in range(12):
-            years = (values.size - start) // 12
-            segments = runs[:, start : start + 12 * years].reshape(RUNS, years, 12)
-            patterns = []
-            for run, rows in enumerate(segments):
+            cut, patterns = segments(runs, start), []
+            for run, rows in enumerate(cut):
                 solver = solve(rows)
                 fractions[k, start, run] = solver.varianceFraction(3)
                 if whole:
                     patterns.append(solver.eofs(eofscaling=2, neofs=3))
             if whole:
-                variance = segments.var(1, ddof=1)[:, None]
+                variance = cut.var(1, ddof=1)[:, None]
                 monthly[k, start] = (np.square(patterns) / variance).mean(0)
         if whole:
             lagged.append(lag_correlations(runs))
     return np.quantile(fractions, [0.025, 0.975], axis=2), monthly, lagged
+
+
+def batched(values):
+    """The intervals alone with no EOF library: the quickest script that NumPy allows."""
+    random, fractions = np.random.default_rng(0), np.empty((3, 12, RUNS, 3))
+    for k, model in enumerate(MODELS):
+        runs = simulate(values, *model, random)
+        for start in range(12):
+            rows = segments(runs, start)
+            rows = rows - rows.mean(1, keepdims=True)
+            variances = np.linalg.eigvalsh(rows.mT @ rows)
+            fractions[k, start] = variances[:, :-4:-1] / variances.sum(1, keepdims=True)
+    return np.quantile(fractions, [0.025, 0.975], axis=2)
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -76,14 +93,14 @@ def comparisons() -> Iterator[Comparison]:
     np.testing.assert_allclose([ours.low, ours.high], interval, atol=0.03)
     np.testing.assert_allclose(ours.mean_monthly_fraction, monthly, atol=0.05)
     np.testing.assert_allclose(ours.mean_lag_correlation, lagged, atol=0.03)
-    for whole, name in (True, "NumPy and eofs"), (False, "NumPy and eofs, intervals only"):
-        yield compare(
-            "Monte Carlo test, 3 × 1,000 runs",
-            lambda: ek.monte_carlo(series),
-            name,
-            lambda whole=whole: peer(series.values, whole),
-            goal=10,
-        )
+    np.testing.assert_allclose(batched(series.values), interval)
+    job = "Monte Carlo test, 3 × 1,000 runs"
+    for name, script, goal in (
+        ("NumPy and eofs", lambda: peer(series.values, whole=True), 10),
+        ("NumPy and eofs, intervals only", lambda: peer(series.values, whole=False), 10),
+        ("batched NumPy, intervals only", lambda: batched(series.values), 1),
+    ):
+        yield compare(job, lambda: ek.monte_carlo(series), name, script, goal=goal)
 
 
 if __name__ == "__main__":
