@@ -48,10 +48,13 @@ def test_correct_reproduces_the_reference_and_its_file_reads_back(run, nmme, obs
         assert table[column].to_dict() == pytest.approx(REFERENCE[column].to_dict(), abs=0.0015)
     corrected = read_ensemble(tmp_path / "corrected.nc")
     assert (corrected.provenance, corrected.quantity) == ("cross-validated", "anomaly")
-    normal = read_ensemble(tmp_path / "corrected.nc", variable="climatology")["mean"]
-    error = corrected["members"].mean("member") + normal - at_targets(read_series(obs), corrected)
+    full = corrected["members"].mean("member") + corrected["climatology"]
+    error = full - at_targets(read_series(obs), corrected)
     mse = (error**2).mean(["issue", "lead"]).to_series()
     assert mse.to_dict() == pytest.approx(table["mse_corrected"].to_dict())
+    run("verify", tmp_path / "corrected.nc", "--obs", obs, "--out", tmp_path, "--no-figures")
+    skill = pd.read_csv(tmp_path / "skill.csv", index_col="model").query("leads == 'all'")
+    assert skill["mse"].to_dict() == pytest.approx(table["mse_corrected"].to_dict())
 
 
 @pytest.mark.parametrize("name", ["c3s_seas5_all_starts", "c3s_cfsv2_all_starts"])

@@ -72,7 +72,7 @@ def test_distance_sees_amplitude_but_not_bias_or_skill():
     np.testing.assert_allclose(result.emd[:, 0], [0, 0, size], atol=1e-6)
     assert result.mse[0, 0] < 1e-20 < result.mse[1, 0]
     np.testing.assert_allclose(result.amplitude_error[[0, 2], 0], [0, 1], atol=1e-9)
-    assert "doubled least" in result.summary()
+    assert "doubled least" in result.findings()["distance"]
 
 
 @pytest.mark.parametrize(("likeness", "skill"), [(0.8, 1), (0.99, 0)])

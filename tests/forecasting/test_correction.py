@@ -12,6 +12,7 @@ from ensokit.forecasting.correction.methods import METHODS
 from ensokit.forecasting.correction.result import Correction
 from ensokit.forecasting.correction.skill import hindcast_cases
 from ensokit.forecasting.splits import LeaveYearsOut, PastOnly
+from ensokit.verification.matching import match
 
 TIME = pd.date_range("1991-01", "2021-12", freq="MS")
 RANDOM = np.random.default_rng(0)
@@ -63,6 +64,45 @@ def test_a_folds_observations_cannot_change_its_forecasts(method, offset, units)
     xr.testing.assert_identical(before.sel(fold), after.sel(fold))
     assert before["members"].notnull().all()
     assert abs(before["mean"] - after["mean"]).sel(issue="2010").max() > 0.01
+
+
+def test_nor_can_they_through_the_base_periods_of_oni():
+    observed = OBSERVED.copy(data=OBSERVED.values + 27)
+    changed = observed.copy()
+    changed.loc["1996-06":"2000-11"] += 2
+    seasons = as_forecast(JUNE, averaging=3)
+    before, after = (
+        correct(seasons, o).forecast.isel(issue=slice(5, 10)) for o in (observed, changed)
+    )
+    xr.testing.assert_identical(before, after)
+
+
+@pytest.mark.parametrize("averaging", [1, 3])
+@pytest.mark.parametrize("split", [LeaveYearsOut(), PastOnly("2005-01")])
+def test_corrected_forecasts_verify_as_they_were_scored(split, averaging):
+    warming = OBSERVED.copy(data=OBSERVED.values + np.linspace(26, 28, TIME.size))
+    result = correct(as_forecast(JUNE, averaging=averaging), warming, split=split)
+    mse = match(result.forecast, warming).skill()["mse"].item()
+    assert mse == pytest.approx(result.to_pandas()["mse_corrected"].item())
+
+
+@pytest.mark.parametrize("units", ["degC", "1"])
+def test_folds_are_put_on_one_base_wherever_they_go(units):
+    """A forecast that knows nothing errs by more out of sample, not by the observed variance."""
+    step = OBSERVED.copy(data=0.1 * OBSERVED.values + 27 + (TIME.year > 2005))
+    blind = as_forecast(0 * JUNE + NOISE[:30].values / 100, units=units)
+    result = correct(blind, step, method="bias", split=LeaveYearsOut(10))
+    mse = hindcast_cases(result.forecast, step).skill()["mse"].item()
+    assert mse == pytest.approx(result.to_pandas()["mse_corrected"].item(), rel=0.05)
+    assert mse > 1.5 * result.to_pandas()["mse_raw"].item()
+
+
+def test_other_observations_do_not_make_their_own_mean_an_error():
+    result = correct(JUNE, OBSERVED.copy(data=OBSERVED.values + 27))
+    other = OBSERVED.copy(data=OBSERVED.values + 28).assign_attrs(dataset="another")
+    with pytest.warns(DataNote, match="base periods may differ"):
+        mse = match(result.forecast, other).skill()["mse"].item()
+    assert mse == pytest.approx(result.to_pandas()["mse_corrected"].item(), rel=0.01)
 
 
 def test_past_only_forecasts_ignore_all_that_follows():
@@ -150,6 +190,7 @@ def test_the_result_saves_and_loads(tmp_path):
     result.to_netcdf(tmp_path / "result.nc")
     loaded = Correction.from_netcdf(tmp_path / "result.nc")
     assert loaded.summary() == result.summary()
+    assert list(loaded.findings()) == ["data", "gain", "baseline"]
     pd.testing.assert_frame_equal(loaded.methods(), result.methods())
 
 

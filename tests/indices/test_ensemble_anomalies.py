@@ -105,3 +105,18 @@ def test_a_standardised_model_gets_standardised_observations():
 def test_unlike_observations_are_refused(attrs, message):
     with pytest.raises(InputError, match=message):
         observed_anomalies(hindcast(target_index="nino34"), OBSERVED.assign_attrs(attrs))
+
+
+def _yearly():
+    issues = pd.date_range("1982-06", periods=30, freq="12MS")
+    return xr.DataArray(np.arange(30.0)[:, None] / 30, {"issue": issues, "lead": [0]})
+
+
+def test_a_base_period_beyond_the_hindcast_is_refused():
+    with pytest.raises(InputError, match="1991-06 to 2011-06"):
+        ensemble_anomalies(_yearly(), base="1991:2020")
+
+
+def test_a_base_period_on_one_side_of_the_break_is_noted():
+    with pytest.warns(DataNote, match="1999-06.*one climatology"):
+        ensemble_anomalies(_yearly(), base="1982:1998", climatology_break="1999-01")

@@ -6,7 +6,8 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.errors import DataNote, InputError
 from ensokit.core.forecasts import targets
-from ensokit.data.readers.ensembles import forecast_axes, is_ensemble, read_ensemble
+from ensokit.data.readers.ensembles import read_ensemble
+from ensokit.data.readers.ensembles_axes import forecast_axes, is_ensemble
 
 STARTS = pd.to_datetime(["2001-11-01", "2001-12-01", "2002-03-01"])
 SST = 27 + np.random.default_rng(0).normal(size=(3, 3, 4))  # start, lead, member
@@ -60,6 +61,8 @@ def test_every_layout_gives_the_same_forecast(name, saved):
         "2002-01",
     ]
     assert (forecast.quantity, forecast.units) == ("absolute", "degC")
+    for in_memory in (LAYOUTS[name], LAYOUTS[name]["sst"]):
+        xr.testing.assert_equal(read_ensemble(in_memory), forecast)
 
 
 def test_one_saved_forecast_keeps_its_labels(saved):
@@ -110,6 +113,13 @@ def test_files_that_split_one_model_are_joined(dim, saved):
     np.testing.assert_allclose(read_ensemble(*paths)["members"], SST)
 
 
+def test_padding_and_repeated_starts_do_not_make_two_models(saved):
+    whole = climpred()
+    early, late = whole.where(whole["init"] < STARTS[2]), whole.isel(init=[1, 2])
+    joined = read_ensemble(saved(early, "hindcast.nc"), saved(late, "forecast.nc"))
+    np.testing.assert_allclose(joined["members"], SST)
+
+
 def test_overlapping_files_are_separate_models(saved):
     short = climpred(values=SST + 1).isel(lead=[0, 1], member=[0])
     with pytest.warns(DataNote, match="separate models"):
@@ -124,9 +134,38 @@ def test_overlapping_files_are_separate_models(saved):
 def test_blank_and_corrupt_members_are_missing(offset, fault, saved):
     values = SST + offset
     values[1, :, 2] = values[2, 0] = fault
-    with pytest.warns(DataNote, match="7 of the ensemble's 36 values"):
+    with pytest.warns(DataNote, match=r"7 values in model\.nc"):
         members = read_ensemble(saved(climpred(values=values, units="K")))["members"]
     np.testing.assert_array_equal(members.isnull(), values == fault)
+
+
+def test_a_member_far_from_all_the_others_is_corrupt(saved):
+    values = SST.copy()
+    values[1, 1] = 28, 27, 28, 20
+    with pytest.warns(DataNote, match="1 values"):
+        members = read_ensemble(saved(climpred(values=values)))["members"]
+    np.testing.assert_array_equal(members.isnull(), values == 20)
+
+
+def test_a_zero_filled_file_among_many_is_left_out(saved):
+    values = SST.copy()
+    values[1] = 0
+    paths = [saved(climpred(values=values).isel(init=[k]), f"{k}.nc") for k in range(3)]
+    with pytest.warns(DataNote, match=r"zero-filled or empty: .*1\.nc"):
+        np.testing.assert_allclose(read_ensemble(*paths)["members"], SST[[0, 2]])
+
+
+def test_a_table_of_means_is_checked_too(tmp_path):
+    values = SST + 273.15
+    values[1] = 0
+    means = climpred(values=values).isel(member=0, drop=True).rename(init="issue")
+    means.to_dataframe().to_csv(tmp_path / "means.csv")
+    found = read_ensemble(tmp_path / "means.csv")["mean"]
+    np.testing.assert_allclose(found, np.where(values == 0, np.nan, SST)[..., 0])
+
+
+def test_a_forecast_of_oni_is_of_seasons(saved):
+    assert read_ensemble(saved(climpred(values=SST - 27).rename(sst="oni"))).averaging == 3
 
 
 def test_a_lone_zero_anomaly_is_data(saved):

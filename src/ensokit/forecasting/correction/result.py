@@ -95,8 +95,9 @@ class Correction(Result):
             return f"a fall of {gain:z.3f}, from too few years for an interval"
         if high < 0:
             return f"a loss of {-gain:.3f} (95% interval {-high:.3f} to {-low:.3f})"
-        verdict = "a gain of" if low > 0 else "no clear change, with a gain of"
-        return f"{verdict} {gain:z.3f} (95% interval {low:z.3f} to {high:z.3f})"
+        if low > 0:
+            return f"a gain of {gain:.3f} (95% interval {low:.3f} to {high:.3f})"
+        return f"no clear change (95% interval of the gain {low:z.3f} to {high:z.3f})"
 
 
 def scored(errors: Floats, starts: Starts, members: xr.DataArray) -> xr.Dataset:
