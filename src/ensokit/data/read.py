@@ -14,20 +14,28 @@ from ensokit.data.readers.files import FilePath, kind, read_text
 from ensokit.data.readers.forecast_tables import is_forecast, table_forecast
 from ensokit.data.readers.iri_fixed_width import is_fixed_width_plume, read_fixed_width_plume
 from ensokit.data.readers.iri_json import note_redrawn, read_iri_json
+from ensokit.data.readers.layout import read_tables
 from ensokit.data.readers.netcdf import open_netcdf
 from ensokit.data.readers.series_names import series_name
 from ensokit.data.readers.series_netcdf import netcdf_series
 from ensokit.data.readers.series_tables import table_series, weekly_series
-from ensokit.data.readers.tables import read_tables
+from ensokit.data.readers.tables import Table
 
 _DEFAULTS = ("nino34", "nino34_anom", "oni", "roni", "rnino34")
+MAX_SERIES = 1_000
+_NO_SERIES = "no series found: no column or variable holds numbers by month"
 
 
 def read(path: FilePath, *, variable: str | None = None) -> xr.DataArray | xr.Dataset:
     """The series or the forecast in a file; see `read_series` and `read_forecast`."""
     with reading(path):
-        reader = read_forecast if _holds_forecast(path) else read_series
-        return reader(path, variable=variable)
+        if not _is_table(path):
+            reader = read_forecast if _holds_forecast(path) else read_series
+            return reader(path, variable=variable)
+        tables = read_tables(path)
+        if any(map(is_forecast, tables)):
+            return _table_forecast(tables, variable, None).assign_attrs(source=Path(path).name)
+        return choose(_table_series(tables), variable).assign_attrs(source=Path(path).name)
 
 
 def read_series(path: FilePath, *, variable: str | None = None) -> xr.DataArray:
@@ -82,6 +90,8 @@ def read_forecast(
 def choose(found: Iterable[xr.DataArray], variable: str | None = None) -> xr.DataArray:
     """The series that ``variable`` names, or the default among those of one file."""
     by_name = {str(series.name): series for series in found}
+    if not by_name:
+        raise InputError(_NO_SERIES)
     if variable is not None:
         name = series_name(variable)
         wanted = [variable, key(variable), name, f"{name}_anom"]
@@ -99,7 +109,7 @@ def choose(found: Iterable[xr.DataArray], variable: str | None = None) -> xr.Dat
 
 
 def _all_series(path: FilePath, variable: str | None) -> list[xr.DataArray]:
-    if kind(path) not in ("text", "xlsx") and _holds_forecast(path):
+    if not _is_table(path) and _holds_forecast(path):
         raise InputError("this holds forecasts, not an observed series")
     match kind(path):
         case "netcdf":
@@ -109,9 +119,9 @@ def _all_series(path: FilePath, variable: str | None) -> list[xr.DataArray]:
 
             found = list(read_page(path).data_vars.values())
         case _:
-            found = _table_series(path)
+            found = _table_series(read_tables(path))
     if not found:
-        raise InputError("no series found: no column or variable holds numbers by month")
+        raise InputError(_NO_SERIES)
     return [series.assign_attrs(source=Path(path).name) for series in found]
 
 
@@ -129,8 +139,9 @@ def _netcdf_series(path: FilePath, variable: str | None) -> list[xr.DataArray]:
     return [series.rename(variable or series.name)]
 
 
-def _table_series(path: FilePath) -> list[xr.DataArray]:
-    tables = read_tables(path)
+def _table_series(tables: list[Table]) -> list[xr.DataArray]:
+    if sum(table.width for table in tables) > MAX_SERIES:
+        raise InputError(f"more than the limit of {MAX_SERIES:,} columns; keep those that you need")
     if any(map(is_forecast, tables)):
         raise InputError("this holds forecasts, not an observed series")
     found = [(table, series) for table in tables for series in table_series(table)]
@@ -143,10 +154,15 @@ def _table_series(path: FilePath) -> list[xr.DataArray]:
     ]
 
 
+def _is_table(path: FilePath) -> bool:
+    if kind(path) == "text":
+        return not is_fixed_width_plume(read_text(path))
+    return kind(path) == "xlsx"
+
+
 def _holds_forecast(path: FilePath) -> bool:
+    """Whether a file that is not a table holds forecasts: only a page or NetCDF may not."""
     match kind(path):
-        case "json" | "svg":
-            return True
         case "html":
             from ensokit.data.readers.pages import read_page
 
@@ -156,9 +172,7 @@ def _holds_forecast(path: FilePath) -> bool:
 
             with open_netcdf(path) as data:
                 return is_ensemble(data)
-        case "text" if is_fixed_width_plume(read_text(path)):
-            return True
-    return any(map(is_forecast, read_tables(path)))
+    return True
 
 
 def _forecast(path: FilePath, variable: str | None, lead_convention: str | None) -> xr.Dataset:
@@ -179,7 +193,12 @@ def _forecast(path: FilePath, variable: str | None, lead_convention: str | None)
             return read_ensemble(path, variable=variable, lead_convention=lead_convention)
         case "text" if is_fixed_width_plume(text := read_text(path)):
             return read_fixed_width_plume(text)
-    tables = read_tables(path)
+    return _table_forecast(read_tables(path), variable, lead_convention)
+
+
+def _table_forecast(
+    tables: list[Table], variable: str | None, lead_convention: str | None
+) -> xr.Dataset:
     tables = [table for table in tables if is_forecast(table)] or tables[:1]
     tables = [table for table in tables if variable and key(table.sheet) == key(variable)] or tables
     if len({table.sheet for table in tables}) > 1:

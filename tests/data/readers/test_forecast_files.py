@@ -85,6 +85,13 @@ SAVED = {
     "seasons without years": "Title\n\nissue_year\tissue_month\tseason\tLaNina\tENSO-neutral\t"
     "ElNino (%)\n2015\t12\tNDJ\t0\t30\t70\n2015\t12\tdjf\t20\t30\t50",
     "leads": "init,lead,p_la_nina,p_neutral,p_el_nino\n201512,0,0,30,70\n201512,1,20,30,50",
+    "the issue once a block": HEADER + "2015-12,NDJ 2015/16,0,30,70\n,DJF 2015/16,20,30,50",
+    "merged headings": "Issue,,Target,,Probability (%)\nYear,Month,Year,Month,La Niña,Neutral,"
+    "El Niño\n2015,12,2015,12,0,30,70\n,,2016,1,20,30,50",
+    "aligned words": "Issue     Season    La Niña  Neutral  El Niño\n"
+    "Dec 2015  NDJ 2015  0,0      0,3      0,7\nDec 2015  DJF 2016  0,2      0,3      0,5",
+    "missing codes": HEADER
+    + "2015-12,NDJ,<0.01,.3,.7\n2015-12,DJF,.2,.3,.5\n2015-12,JFM,-999,-999,-999",
     "a row a category": "issue,target,category,probability\n"
     + "\n".join(
         f"2015-12-10,{target},{name},{p}"
@@ -132,12 +139,44 @@ def test_gaussians_members_and_wide_tables(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("text", "variable", "lead", "expected"),
+    [
+        ("issue,oni_mean,oni_sd,target\n2015-12,1,0.2,JFM", "sd", 2, 0.2),
+        ("Issue,Lead (months)\n,0,1\n2015-12,1,2", "mean", 1, 2),
+        ("issue,model,DJF,JFM\n2015-12,A,1,2", "mean", 2, [2]),
+        ("issue,model,lead,mean\n201512,My A,0,1\n201512,My\u00a0A,1,2", "mean", 1, [2]),
+        ("issue,lead,season,mean\n2015-11,2,NDJ,1\n2015-11,15,DJF,2", "mean", 14, 2),
+        ("issue,lead,date,mean\n2015-11,0,2015-12,1\n2015-11,1,2016-01,2", "mean", 2, 2),
+        ("issue,lead,member_1,member_2,mean\n2015-12,0,1,2,1.5", "members", 0, [1, 2]),
+        ("issue,lead,member,value\n201512,0,1,1\n,0,2,2\n,0,mean,1.5", "members", 0, [1, 2]),
+    ],
+)
+def test_other_layouts_of_values(tmp_path, text, variable, lead, expected):
+    (tmp_path / "f").write_text(text, "utf-8")
+    assert (
+        read(tmp_path / "f")[0][variable].isel(issue=0).sel(lead=lead).values.tolist() == expected
+    )
+
+
+@pytest.mark.parametrize(("title", "index"), [("RONI outlook", "roni"), ("ONI/RONI", "unknown")])
+def test_a_title_can_say_that_roni_is_forecast(tmp_path, title, index):
+    (tmp_path / "f").write_text(f"{title}\n{SAVED['fractions']}")
+    assert ek.read(tmp_path / "f")["target_index"] == index
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("issue,lead,mean\n2016-01,1,0\n2016-01,2,0", "--lead-convention"),
         ("issue,target,mean\n2016-01,2016-02,0\n2016-01,2016-02,1", "two different forecasts"),
         ("issue,target,mean\n2016-01,2015-02,0", "before its issue"),
         ("issue,target,mean,sd\n2016-01,2016-02,0,-1", "line 2: a negative"),
+        ("issue,lead,mean\n201601,0,0\n201601,1,0\n,2,0", "line 4, column issue"),
+        ("issue,season,mean\n201511,OND 2015,1\n,NDJ 2016,1\n,DJF 2016,1", "do not follow on"),
+        (
+            HEADER + "201511,OND,0,1,99\nissue,target,el_nino,neutral,la_nina\n201512,DJF,99,1,0",
+            "line 3 heads",
+        ),
         ("issue,target,a,b\n2016-01,2016-02,0,1", "--variable"),
         ("issue,target,el_nino,neutral\n2016-01,2016-02,50,50", "give la_nina"),
         ("target,la_nina,neutral,el_nino\n2016-02,0,50,50", "when each forecast was made"),

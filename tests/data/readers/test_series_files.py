@@ -1,7 +1,10 @@
 """Observed series: the agencies' files, and the same series saved in every ordinary way."""
 
 import datetime
+import re
+import zipfile
 
+import netCDF4
 import numpy as np
 import openpyxl
 import pytest
@@ -113,6 +116,17 @@ SAVED = {
     "year by month": by_year(["Year", *months.MONTH_ABBREVIATIONS]),
     "year by month number": by_year(["year", *range(1, 13)], ";"),
     "year by season": by_year(["Year", *months.SEASONS], "  "),
+    "year by initials": by_year(["year", *"JFMAMJJASOND"]),
+    "month by year": "month,2014,2015,2016\n"
+    + "\n".join(
+        ",".join([name, *map(str, VALUES[k::12])]) for k, name in enumerate(months.MONTH_NAMES)
+    ),
+    "the year in January only": re.sub(r"\d{4}(?=,(?!01))", "", long("%Y,%m", "year,month,x")),
+    "a header in two rows": long("%Y,%m", ",,Niño 3,Niño 3.4\nYear,Month,Anom,Anom", "{},0,{}"),
+    "spaces and decimal commas": long("%Y %m", "year month x", "{} {}").replace(".", ","),
+    "aligned words": long("%b %Y", "Date       Niño 3.4", "{}   {}"),
+    "October as a number": long("%Y.%m").replace(".10,", ".1,"),
+    "summaries": long() + "Max,1.9876\nStd dev,1.4\n",
     "seasons": "season,oni\n"
     + "\n".join(f"{months.season_label(t)},{v}" for t, v in zip(TIME, VALUES, strict=True)),
 }
@@ -148,7 +162,9 @@ def test_a_workbook_with_a_cover_sheet(tmp_path):
     assert_is_the_series(ek.read(tmp_path / "f.xlsx"))
 
 
-@pytest.mark.parametrize("code", ["-99.9", "-999", "99.9", "-9.99", "1e20", "NA", ""])
+@pytest.mark.parametrize(
+    "code", ["-99.9", "-999", "99.9", "-9.99", "-9", "-8888", "1e20", "NA", ""]
+)
 def test_a_missing_code_is_never_a_temperature(tmp_path, code):
     (tmp_path / "f").write_text(long().replace(f"2014-03,{VALUES[2]}", f"2014-03,{code}"))
     assert np.isnan(ek.read(tmp_path / "f")).values.nonzero()[0].tolist() == [2]
@@ -164,16 +180,60 @@ def test_a_missing_code_is_never_a_temperature(tmp_path, code):
         (long().replace("2014-03,1.24", "2014-03,124"), "124 in 2014-03"),
         (long(header="time,a,b", row="{},{},1"), "choose one of a, b with --variable"),
         ("date,x\n01/04/2014,1\n01/04/2015,2\n", "day first or month first"),
+        ("year,season,oni\n2015,OND,1\n2016,NDJ,1\n2016,DJF,1", "line 3: the years do not follow"),
+        ("year,month,x\n2015,Nov,1\n,Dec,1\n,Jan,1", "the years do not follow"),
+        (by_year(["year", *np.roll(months.MONTH_ABBREVIATIONS, 6)]), "start at Jul"),
+        ("date,nino3,nino34\n2015-11,1,2\ndate,nino34,nino3\n2015-12,2,1", "line 3 heads a table"),
+        ("date,x\n2015-10,1\nyear,month,nino34\n2015,11,1", "line 1 heads a table"),
+        ("date,index,value\n2026-01,oni,1\n2026-02,roni,2", "names several series"),
+        ("1 " * 60_000, "limit of 100,000 characters"),
+        ("2014-01" + ",1" * 2000, "limit of 1,000 columns"),
+        ("date,x\n42382,1\n42412,2", "line 2, column date.*Excel's day number"),
         ("year,x\n2014,1\n2015,2\n", "not a month"),
         ("Dear colleague,\nhere it is.\n", "no table"),
         ("", "empty"),
         ("issue,target,mean\n2014-01,2014-02,1\n", "holds forecasts"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_refusals_name_the_file_and_the_cause(tmp_path, text, message):
     (tmp_path / "mine.csv").write_text(text)
     with pytest.raises(ek.InputError, match=f"mine.csv: .*{message}"):
         ek.read_series(tmp_path / "mine.csv")
+
+
+def test_a_winter_may_carry_both_its_years(tmp_path):
+    (tmp_path / "f").write_text("season,oni\nNDJ 2009/10,1\nDJF 2009-10,2\n2009-2010 JFM,3")
+    series = ek.read(tmp_path / "f")
+    assert months.describe(months.ordinals(series["time"])) == "2009-12 to 2010-02"
+    assert series.values.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"<worksheet", b'<!DOCTYPE x [<!ENTITY a "b">]><worksheet', "XML entities"),
+        (b'<row r="1"', b'<row r="2000000000"', "limit of 1,048,576 rows"),
+    ],
+    ids=["entities", "sparse"],
+)
+def test_a_workbook_past_a_limit_is_refused(tmp_path, old, new, message):
+    book = openpyxl.Workbook()
+    book.active.append(["2014-01", 1])
+    book.save(tmp_path / "plain")
+    with zipfile.ZipFile(tmp_path / "plain") as plain, zipfile.ZipFile(tmp_path / "f", "w") as out:
+        for name in plain.namelist():
+            out.writestr(name, plain.read(name).replace(old, new))
+    with pytest.raises(ek.InputError, match=message):
+        ek.read(tmp_path / "f")
+
+
+def test_a_huge_netcdf_coordinate_is_refused_unread(tmp_path):
+    with netCDF4.Dataset(tmp_path / "f", "w") as file:
+        file.createDimension("time", 2_000_000_000)
+        file.createVariable("time", "f8", "time", zlib=True)
+    with pytest.raises(ek.InputError, match="time has more than the limit"):
+        ek.read(tmp_path / "f")
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):

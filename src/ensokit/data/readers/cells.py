@@ -3,7 +3,9 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,14 +13,17 @@ from ensokit.core.arrays import Floats
 from ensokit.core.errors import InputError
 
 BLANKS = {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "\\n"}
-_NINES = (9.9, 9.99, 9.999, 99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9999, 9999.9, 99999, 32768)
-# Probability tables write what rounds to 0 or 100 like this.
-_ALMOST = {"<1": "0", ">99": "100"}
+_CODES = (
+    9.9, 9.99, 9.999, 99, 99.9, 99.99, 99.999, 888.8, 999, 999.9, 999.99, 999.999,
+    8888, 9999, 9999.9, 9999.99, 32767, 32768, 99999, 99999.9, 999999,
+)  # fmt: skip
+# Probability tables write what rounds to nothing, or to the whole, like this.
+_ALMOST = {"<1": "0", ">99": "100", "<0.01": "0", ">0.99": "1"}
 
 
 def plain(text: str) -> str:
     """Text with typographic dashes, spaces and digits made ordinary."""
-    return re.sub(r"[−–‐]", "-", unicodedata.normalize("NFKC", text)).strip()
+    return " ".join(re.sub(r"[−–‐]", "-", unicodedata.normalize("NFKC", text)).split())
 
 
 def key(name: str) -> str:
@@ -27,6 +32,11 @@ def key(name: str) -> str:
     bare = re.sub(r"[(\[]\s*(°\s*c|deg\w* ?c\w*|c|k|%|percent|m)\s*[)\]]|°\s*c", " ", bare)
     bare = re.sub(r"nin[oa]\W?_?(\d)(?:[._+ &]?(\d))?", lambda m: f"nino{m[1]}{m[2] or ''}", bare)
     return re.sub(r"[\W_]+", "_", bare).strip("_")
+
+
+def carried(cells: Iterable[str]) -> list[str]:
+    """The cells with each blank one replaced by the one before, as where cells were merged."""
+    return list(accumulate(cells, lambda before, cell: cell or before, initial=""))[1:]
 
 
 def parse_number(text: str) -> float:
@@ -59,11 +69,11 @@ def without_missing_codes(values: Floats) -> Floats:
     """NaN for codes such as -99.9, -999 or 1e20, where they lie outside the other values."""
     size = np.abs(values)
     values = np.where(size >= 1e20, np.nan, values)
-    nines = np.isin(np.round(np.minimum(size, 1e6), 3), _NINES)
-    others = values[~nines & ~np.isnan(values)]
+    codes = np.isin(np.round(np.minimum(size, 1e6), 3), _CODES) | (values == -9)
+    others = values[~codes & ~np.isnan(values)]
     centre = np.median(others) if others.size else 0.0
     reach = np.abs(others - centre).max(initial=0.0)
-    # 9.9 is a fair value of some indices, so it must stand well clear of the rest.
+    # -9 and 9.9 are fair values of some indices, so they must stand well clear of the rest.
     return np.where(
-        nines & (np.abs(values - centre) > np.where(size < 10, 2, 1) * reach), np.nan, values
+        codes & (np.abs(values - centre) > np.where(size < 10, 2, 1) * reach), np.nan, values
     )

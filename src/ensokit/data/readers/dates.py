@@ -19,6 +19,8 @@ _YEAR_FIRST = re.compile(
     r"(\d{4})(?:[-/.m ](\d\d?)(?:[-/.]\d\d?(?:[t ].*)?)?|(\d\d)(?:\d\d)?(?:\.0+)?)", re.IGNORECASE
 )
 _MONTH_FIRST = re.compile(r"(\d\d?)[-/. ](\d{4})")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
+_TWO_YEARS = re.compile(r"(\d{4}) ?[-/] ?(\d\d)?(\d\d)")
 _DECIMAL_YEAR = re.compile(r"\d{4}([.,]\d+)?")
 
 
@@ -30,7 +32,14 @@ def parse_month(text: str, *, day_first: bool = False) -> int:
             return months.ordinal(f"{found[1]}-{found[2] or found[3]}")
         if found := _MONTH_FIRST.fullmatch(text):
             return months.ordinal(f"{found[2]}-{found[1]}")
+        if found := _YEAR_LAST.fullmatch(text):
+            second = int(found[1]) > 12 or (day_first and int(found[2]) <= 12)
+            return months.ordinal(f"{found[3]}-{found[2] if second else found[1]}")
         named = SEASON.sub(lambda m: months.MONTH_ABBREVIATIONS[month_number(m[1]) - 1], text)
+        if found := re.fullmatch(rf"([A-Za-z]+)\W?{_TWO_YEARS.pattern}", named):
+            return _in_winter(month_number(found[1]), int(found[2]), int(found[4]))
+        if found := re.fullmatch(rf"{_TWO_YEARS.pattern}\W?([A-Za-z]+)", named):
+            return _in_winter(month_number(found[4]), int(found[1]), int(found[3]))
         # Excel shows a month as Jan-16, where 16 would be taken for the day.
         named = re.sub(r"^([A-Za-z]+)\W?(\d\d)$", r"1 \1 \2", named)
         one, other = (
@@ -47,6 +56,13 @@ def parse_month(text: str, *, day_first: bool = False) -> int:
     return months.ordinal(one) - 1200 * bool(past)
 
 
+def _in_winter(month: int, year: int, following: int) -> int:
+    """The ordinal of a month of a winter such as 2015/16."""
+    if following != (year + 1) % 100 or 4 < month < 9:
+        raise ValueError("this is no month of that winter")
+    return int(months.from_year_month(year + (month <= 4), month))
+
+
 def parse_months(cells: Sequence[str]) -> Ints:
     """Ordinals for the distinct cells of one column, whose other cells settle any doubt."""
     if all(map(_DECIMAL_YEAR.fullmatch, cells)):
@@ -54,14 +70,26 @@ def parse_months(cells: Sequence[str]) -> Ints:
         if (years % 1 > 0.13).any():
             # Decimal years mark a month's start, rounded either way, or its middle.
             return np.asarray(np.floor((years - 1970) * 12 + 0.2), np.int64)
+        if (np.char.str_len(list(cells)) == len("2016.11")).any():
+            cells = [re.sub(r"[.,]1$", ".10", cell) for cell in cells]  # as a number, October is .1
     if all(re.fullmatch(r"\d{5}", cell) for cell in cells):
         # Excel's day numbers. Counted from 1904 instead, they would miss the 1st and the 15th.
         days = pd.to_datetime(np.array(cells, int), unit="D", origin="1899-12-30")
-        if days.day.isin([1, 15]).all():
-            return months.ordinals(days)
-    found = np.array([parse_month(cell) for cell in cells], np.int64)
+        if not days.day.isin([1, 15]).all():
+            raise InputError(
+                f"{cells[0]!r} may be Excel's day number, counted from 1900 or from 1904; "
+                "format the column as dates"
+            )
+        return months.ordinals(days)
+    found = _in_likelier_order(cells)
     if any(not re.search(r"\d{4}", cell) for cell in cells):
         note(f"Years with two digits were taken as {months.describe(found, 2)}.")
+    return found
+
+
+def _in_likelier_order(cells: Sequence[str]) -> Ints:
+    """Ordinals of dates that may be written day first or month first."""
+    found = np.array([parse_month(cell) for cell in cells], np.int64)
     if not any(re.match(r"\d\d?[-/.]\d\d?[-/.]", cell) for cell in cells):
         return found
     other = np.array([parse_month(cell, day_first=True) for cell in cells], np.int64)

@@ -2,34 +2,37 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.arrays import Ints
 from ensokit.core.categories import ENSO, STRENGTH
-from ensokit.core.errors import InputError
+from ensokit.core.errors import InputError, note
 from ensokit.core.leads import convert_leads
 from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX
 from ensokit.data.readers import iri_archive
 from ensokit.data.readers.cells import key, parse_number, without_missing_codes
 from ensokit.data.readers.dates import month_number
 from ensokit.data.readers.forecast_rows import probability_forecast, value_forecast
+from ensokit.data.readers.forecast_times import (
+    ISSUE,
+    ISSUE_YEAR,
+    LEAD,
+    TARGET,
+    TARGET_YEAR,
+    issue_months,
+    target_months,
+)
 from ensokit.data.readers.series_names import series_name
-from ensokit.data.readers.tables import DATE, MONTH, YEAR, Table
+from ensokit.data.readers.tables import YEAR, Table
 
-
-def _dated(*stems: str) -> tuple[str, ...]:
-    return tuple(s + end for s in stems for end in ("", "_date", "_time", "_month", "_season"))
-
-
-_ISSUE_STEMS = ("issue", "issued", "init", "start", "initial", "initialization", "initialisation")
-_ISSUE = (*_dated(*_ISSUE_STEMS), "forecast_reference_time", "init_lead", "issue_lead")
-_TARGET = (*_dated("target", "valid", "verification"), "season", "seas")
-_LEAD = ("lead", "lead_time", "leadtime", "lead_month", "lead_months", "forecastmonth")
+_MODEL = ("model", "model_name")
 _MEMBER = ("member", "ensemble_member", "ensemble", "number", "realization", "realisation")
+_MEMBER_COLUMN = r"(ensemble_member|member|mem|ensemble|ens)_?\d+"
+_SUMMARY = r"mean|average|median|spread|^(avg|sd|std|min|max|obs|observed)$"
 _SD = ("sd", "std", "stdev", "std_dev", "stddev", "sigma", "standard_deviation", "spread")
 _MEAN = ("mean", "ensemble_mean", "mu", "forecast", "prediction", "predicted", "value", "members")
 _INDICES = ("nino34", "oni", "roni", "rnino34")
@@ -42,7 +45,7 @@ _PROVENANCES = ("issued", "past-only", "cross-validated", "hindcast", "unknown")
 
 
 def is_forecast(table: Table) -> bool:
-    cases = {*_ISSUE, *_LEAD, *(f"{stem}_year" for stem in _ISSUE_STEMS)} & {*table.keys}
+    cases = {*ISSUE, *LEAD, *ISSUE_YEAR} & {*table.keys}
     return bool(cases) or {*ENSO.names} <= {*map(_category, table.header)}
 
 
@@ -50,9 +53,11 @@ def table_forecast(
     table: Table, *, variable: str | None = None, lead_convention: str | None = None
 ) -> xr.Dataset:
     """The forecast in a table with a row a case, or a row an issue and a column a lead."""
-    issue = _issues(table)
+    table = table.filled_down(*ISSUE, *ISSUE_YEAR, *TARGET_YEAR, *YEAR, *_MODEL, *_MEMBER)
+    table = _without_summaries(table)
+    issue = issue_months(table)
     rows = pd.DataFrame({"issue": issue})
-    for name, headings in {"model": ("model", "model_name"), "member": _MEMBER}.items():
+    for name, headings in {"model": _MODEL, "member": _MEMBER}.items():
         if (column := table.find(*headings)) is not None:
             rows[name] = table.parse(column, _label)
     if (column := table.find("target_index", "index")) is not None and any(
@@ -62,11 +67,20 @@ def table_forecast(
     attrs: dict[str, str | int] = {
         "provenance": table.constant("provenance", _PROVENANCES) or "unknown"
     }
+    if "target_index" not in rows and {"oni", "roni"} & {*key(table.title).split("_")} == {"roni"}:
+        attrs.update(target_index="roni", averaging=3)
     if averaging := table.constant("averaging", ("1", "3")):
         attrs["averaging"] = int(averaging)
-    if leads := _lead_columns(table):
-        return value_forecast(_from_wide(table, rows, leads, lead_convention, attrs), **attrs)
-    rows["target"] = _targets(table, issue, lead_convention, attrs)
+    if table.find(*TARGET, *LEAD) is None:
+        if leads := _lead_columns(table):
+            return value_forecast(_from_leads(table, rows, leads, lead_convention, attrs), **attrs)
+        if seasons := [k for k, name in enumerate(table.keys) if name.upper() in months.SEASONS]:
+            return value_forecast(_from_seasons(table, rows, seasons), **attrs | {"averaging": 3})
+    rows["target"] = target_months(table, issue, lead_convention, attrs)
+    members = [k for k, name in enumerate(table.keys) if re.fullmatch(_MEMBER_COLUMN, name)]
+    if len(members) > 1 and variable is None:
+        parts = {k: rows.assign(member=table.header[k]) for k in members}
+        return value_forecast(_stacked(table, parts), **attrs)
     if set(_CPC_STRENGTHS) <= set(table.keys):
         columns = zip(STRENGTH.names, map(table.keys.index, _CPC_STRENGTHS), strict=True)
         return iri_archive.official(rows.assign(**{n: table.numbers(c) for n, c in columns}))
@@ -81,49 +95,23 @@ def table_forecast(
     return value_forecast(rows, **attrs)
 
 
+def _without_summaries(table: Table) -> Table:
+    """The table without rows, such as an ensemble's mean, that are listed among its members."""
+    if (column := table.find(*_MEMBER)) is None:
+        return table
+    cells = table.text(column)
+    summaries = {cell for cell in set(cells) if re.search(_SUMMARY, key(cell))}
+    if not summaries or summaries == set(cells):
+        return table
+    note(f"Not counted as members: {', '.join(sorted(summaries))}.")
+    kept = (row for row, cell in zip(table.rows, cells, strict=True) if cell not in summaries)
+    return replace(table, rows=list(kept))
+
+
 def _label(cell: str) -> str:
     if not cell:
         raise InputError("'' is no name; fill in every row")
-    return cell
-
-
-def _issues(table: Table) -> Ints:
-    for stem in _ISSUE_STEMS:
-        year, month = table.find(f"{stem}_year"), table.find(f"{stem}_month")
-        if year is not None and month is not None:
-            return table.year_and_month(year, month)
-    if (column := table.find(*_ISSUE)) is not None:
-        return table.dates(column)
-    raise InputError(
-        "no column says when each forecast was made; name it issue, or issue_year and issue_month"
-    )
-
-
-def _targets(
-    table: Table, issue: Ints, convention: str | None, attrs: dict[str, str | int]
-) -> Ints:
-    column, lead = table.find(*_TARGET), table.find(*_LEAD)
-    if column is None and lead is None:
-        column = table.find(*DATE)
-    if column is not None:
-        if table.has_seasons(column):
-            attrs["averaging"] = 3
-        if re.search(r"\d{4}|\D\d\d$", table.text(column)[0]):
-            return table.dates(column)
-        year = table.find("target_year", "valid_year", *(YEAR * (table.keys[column] in MONTH)))
-        if year is not None:
-            return table.year_and_month(year, column)
-        return _next_such_months(issue, table.parse(column, month_number))
-    if lead is None:
-        raise InputError("no column says what each forecast is for; name it target, season or lead")
-    return issue + convert_leads(table.numbers(lead), convention)
-
-
-def _next_such_months(issue: Ints, month: Ints) -> Ints:
-    """Targets named without a year: from the issue on, unless a table opens a season early."""
-    lead = (month - months.calendar_month(issue)) % 12
-    early = np.setdiff1d(issue[lead == 0], issue[lead == 10])
-    return issue + np.where((lead == 11) & np.isin(issue, early), -1, lead)
+    return " ".join(cell.split())
 
 
 def _lead_columns(table: Table) -> dict[int, float]:
@@ -132,10 +120,10 @@ def _lead_columns(table: Table) -> dict[int, float]:
         with suppress(InputError):
             found[column] = parse_number(re.sub(r"^(lead|l)[ _]?", "", heading.lower()))
     leads = {column: lead for column, lead in found.items() if not np.isnan(lead)}
-    return leads if len(leads) > 1 and table.find(*_TARGET, *_LEAD) is None else {}
+    return leads if len(leads) > 1 else {}
 
 
-def _from_wide(
+def _from_leads(
     table: Table,
     rows: pd.DataFrame,
     leads: dict[int, float],
@@ -147,13 +135,28 @@ def _from_wide(
         rows, convention = rows.assign(issue=rows["issue"] + 1), "one"
         leads = {column: lead for column, lead in leads.items() if lead > 0}
         attrs.update(averaging=1, provenance="issued", target_index=series_name(table.sheet))
-    name = "members" if "member" in rows else "mean"
-    whole = convert_leads(np.array(list(leads.values())), convention)
-    long = pd.concat(
-        rows.assign(target=rows["issue"] + lead, **{name: table.numbers(column)})
-        for column, lead in zip(leads, whole, strict=True)
-    )
-    return long.assign(**{name: without_missing_codes(long[name].to_numpy())})
+    whole = zip(leads, convert_leads(np.array(list(leads.values())), convention), strict=True)
+    return _stacked(table, {k: rows.assign(target=rows["issue"] + lead) for k, lead in whole})
+
+
+def _from_seasons(table: Table, rows: pd.DataFrame, columns: list[int]) -> pd.DataFrame:
+    """A column a season, each the first of its name from the issue on."""
+    issue = rows["issue"].to_numpy()
+    leads = {
+        k: (month_number(table.header[k]) - months.calendar_month(issue)) % 12 for k in columns
+    }
+    long = _stacked(table, {k: rows.assign(target=issue + lead) for k, lead in leads.items()})
+    given = long.dropna()
+    if not (given["target"] - given["issue"] < 10).all():
+        raise InputError("a season may be before its issue or long after; give a row a target")
+    return long
+
+
+def _stacked(table: Table, cases: dict[int, pd.DataFrame]) -> pd.DataFrame:
+    """The cases of each of these columns, with its values, one below the other."""
+    long = pd.concat(cases.values())
+    values = without_missing_codes(np.concatenate([table.numbers(column) for column in cases]))
+    return long.assign(**{"members" if "member" in long else "mean": values})
 
 
 def _category(heading: str) -> str | None:
@@ -184,6 +187,13 @@ def _with_probabilities(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
+def _index_and_statistic(heading: str) -> tuple[str, str]:
+    """A heading such as ``ONI sd`` in its two parts; the second may be empty."""
+    words = key(heading).split("_")
+    statistic = words.pop() if len(words) > 1 and words[-1] in (*_MEAN, *_SD) else ""
+    return series_name("_".join(words)).removesuffix("_anom"), statistic
+
+
 def _with_values(
     table: Table,
     rows: pd.DataFrame,
@@ -193,14 +203,18 @@ def _with_values(
     needed: bool,
 ) -> pd.DataFrame:
     """The rows with the forecast's mean or members, and its standard deviation, if given."""
-    names = [series_name(heading).removesuffix("_anom") for heading in table.header]
+    parts = [_index_and_statistic(heading) for heading in table.header]
+    names, statistics = ([part[k] for part in parts] for k in (0, 1))
     if variable is not None and key(variable) in table.keys:
         found = [table.keys.index(key(variable))]
     else:
         found = [k for k, name in enumerate(table.keys) if name in _MEAN] or [
             k
-            for k, name in enumerate(names)
-            if needed and name in (*_INDICES, "value", "sst") and table.keys[k]
+            for k, (name, statistic) in enumerate(parts)
+            if needed
+            and name in (*_INDICES, "value", "sst")
+            and statistic in ("", *_MEAN)
+            and table.keys[k]
         ]
     if variable is not None and key(variable) not in (*table.keys, key(table.sheet)):
         raise InputError(f"no column {variable}; the columns are {', '.join(table.header)}")
@@ -219,7 +233,8 @@ def _with_values(
         elif attrs.get("averaging") == 3:
             attrs["target_index"] = SEASONAL_INDEX.get(index, index)
     values = {"members" if "member" in rows else "mean": table.numbers(found[0])}
-    if (sd := table.find(*_SD)) is not None and "member" not in rows:
+    own = (k for k, name in enumerate(names) if name == names[found[0]] and statistics[k] in _SD)
+    if (sd := next(own, table.find(*_SD))) is not None and "member" not in rows:
         values["sd"] = table.numbers(sd)
     values = {name: without_missing_codes(column) for name, column in values.items()}
     if sd is not None and "sd" in values and (negative := values["sd"] < 0).any():

@@ -12,6 +12,8 @@ from ensokit.core.errors import InputError
 from ensokit.data.readers.files import FilePath, kind
 
 TEMPERATURE_UNITS = r"(°|deg(rees?)?)?.?(c|k|celsius(.scale)?|kelvin(.scale)?)"
+# Coordinates are read whole on opening, however small the file is on disk.
+MAX_COORDINATE = 10_000_000
 
 
 def open_netcdf(path: FilePath, *, chunks: Any = None) -> xr.Dataset:
@@ -21,20 +23,32 @@ def open_netcdf(path: FilePath, *, chunks: Any = None) -> xr.Dataset:
     engine = "zarr" if Path(path).is_dir() else "netcdf4"
     if engine not in xr.backends.list_engines():
         raise InputError(f"{path}: Zarr needs the extra: pip install '.[dask]' in ensokit's folder")
+    # An absolute path, because the NetCDF library would fetch a name that looks like a URL.
+    whole = Path(path).resolve()
     try:
-        # An absolute path, because the NetCDF library would fetch a name that looks like a URL.
+        if engine == "netcdf4":
+            _check_coordinates(whole)
         return xr.open_dataset(
-            Path(path).resolve(),
+            whole,
             engine=engine,
             chunks=chunks,
             decode_times=False,
             decode_timedelta=False,
             backend_kwargs={"consolidated": False} if engine == "zarr" else None,
         )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path}: damaged or incomplete NetCDF ({error}); fetch it again"
         ) from error
+
+
+def _check_coordinates(path: Path) -> None:
+    with xr.backends.NetCDF4DataStore.open(path) as file:  # type: ignore[no-untyped-call]
+        for dim, size in file.get_dimensions().items():
+            if size > MAX_COORDINATE and dim in file.ds.variables:
+                raise InputError(f"{dim} has more than the limit of {MAX_COORDINATE:,} values")
 
 
 def is_time(coordinate: xr.DataArray) -> bool:

@@ -41,6 +41,7 @@ def table_series(table: Table) -> Iterator[xr.DataArray]:
     """Each series in a table, named and labelled."""
     if is_weekly(table):
         raise InputError("these are weekly values, not a monthly series; use ek.read_weekly")
+    table = table.filled_down(*YEAR)
     by_month = _month_columns(table)
     yield from _by_year(table, by_month) if by_month else _by_month(table)
 
@@ -68,11 +69,22 @@ def _month_columns(table: Table) -> dict[int, int]:
     """The calendar month of each column, if the table has a row a year."""
     if not table.header:
         return {k: k for k in range(1, 13)} if table.width == 13 else {}
+    initials = [name[0].lower() for name in months.MONTH_NAMES]
+    if table.keys[1:13] == initials:
+        return {k: k for k in range(1, 13)}
     found = {}
     for column, name in enumerate(table.header):
         with suppress(InputError):
             found[column] = month_number(name)
-    return found if sorted(found.values()) == list(range(1, 13)) else {}
+    order = list(found.values())
+    if sorted(order) != list(range(1, 13)):
+        return {}
+    if order[0] != 1 and (np.diff(order) % 12 == 1).all():
+        raise InputError(
+            f"the rows start at {table.header[min(found)]}, so each spans two years; "
+            "start them at January or DJF, or give a row a month"
+        )
+    return found
 
 
 def _by_year(table: Table, columns: dict[int, int]) -> Iterator[xr.DataArray]:
@@ -108,7 +120,9 @@ def _by_month(table: Table) -> Iterator[xr.DataArray]:
         return
     previous, title, stated = "", table.title, {}
     if (index := table.find("index")) is not None and not _holds_numbers(table, index):
-        title = table.text(index)[0]
+        title, *others = sorted(set(table.text(index)), reverse=True)
+        if any(others):
+            raise InputError("column index names several series; give each its own column")
         stated = {"index": title} if title and series_name("", title) == "value" else {}
     for column in range(table.width):
         heading = table.header[column] if table.header else ""
