@@ -197,6 +197,16 @@ def test_an_issue_as_published_outranks_the_database(home, shared, step):
     assert not any("differs from what it published" in note for note in notes)
 
 
+def test_a_plume_is_never_spliced_from_two_archives(imported):
+    """The database has a model under another name in 2021-06, so a union would count it twice."""
+    (database,) = (entry for entry in store.entries() if entry.name == "enso_plumes.json")
+    june = {"issue": "2021-06-01", "lead": 1, "model": ["KMA", "KMA SNU"]}
+    np.testing.assert_equal(load("plume")["mean"].sel(june).values, [np.nan, -0.17])
+    np.testing.assert_allclose(
+        load("plume", vintage=database.vintage)["mean"].sel(june), [-0.17, np.nan], atol=0.005
+    )
+
+
 def test_the_first_copy_of_an_issue_stays(home, shared, tmp_path, run):
     page = shared / "issued/pages/cpc_roni_probabilities_2026-08.html"
     (tmp_path / "later").write_bytes(page.read_bytes().replace(b"0</td><td>100<", b"9</td><td>91<"))

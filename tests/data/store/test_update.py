@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from urllib.parse import unquote
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import xarray as xr
 
 from ensokit.core import months
+from ensokit.core.series import describe
 from ensokit.data import store
 from ensokit.data.read import read_series
 from ensokit.data.store import sources
@@ -161,6 +163,37 @@ def test_a_server_in_trouble_gets_few_retries_and_one_line(mirror):
     assert failure == "IRI's plume charts, 2003-01 to 2024-12: HTTP 500"
     assert len(mirror.asked) - len(set(mirror.asked)) <= 12
     assert load("plume").sizes["issue"] == 2
+
+
+def test_an_old_page_that_stays_unreadable_becomes_a_gap(mirror, quick_look, monkeypatch, run):
+    archive = replace(sources.ARCHIVES[-1], first="2018-01", last="2018-03")
+    monkeypatch.setattr(sources, "ARCHIVES", (archive,))
+    page = "/our-expertise/climate/forecasts/enso/2018-{}-quick-look/".format
+    for k, month in enumerate(months.MONTH_NAMES[:3]):
+        rows = [(season, 10, 60, 30) for season in months.SEASONS[k : k + 9]]
+        mirror.files[page(month)] = quick_look(f"2018 {month}", {"Official": rows * (k != 1)})
+    assert "Failed: IRI's quick looks, 2018-02" in run("data", "update", "iri", status=1)
+    assert "gap, to be tried monthly: IRI's quick looks, 2018-02" in run("data", "update", "iri")
+    assert run("data", "update", "iri").strip() == "Nothing new."
+    assert mirror.asked.count(page("February")) == 2
+
+
+def test_the_report_updates_first_and_is_written_even_if_a_source_fails(
+    mirror, monkeypatch, run, tmp_path
+):
+    from ensokit.report import page
+
+    # The page itself has its own tests; here it only shows what the store held by then.
+    monkeypatch.setattr(page, "write_report", lambda out, **_: describe(load("oni")))
+    monkeypatch.setattr(sources, "ARCHIVES", ())
+    monkeypatch.setattr(sources, "FILES", dict(list(sources.FILES.items())[:2]))
+    mirror.faults[RONI] = [404]
+    arguments = "report", "--update", "--out", tmp_path / "page.html"
+    assert re.search("(?s)Failed: .*RONI.*ERSSTv6.* to MJJ 2026.*Wrote", run(*arguments, status=1))
+    assert "RONI: added" in run(*arguments)
+    mirror.asked.clear()
+    run("report", "--out", tmp_path / "page.html")
+    assert not mirror.asked
 
 
 def test_an_archive_that_has_moved_is_a_failure(mirror):

@@ -1,7 +1,6 @@
 """What the store holds, as tables, and what has changed in it, as sentences."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -124,7 +123,7 @@ def _revision(old: Entry, new: Entry) -> Iterator[str]:
 
 
 def _other_copies(old: list[Entry], new: list[Entry]) -> Iterator[str]:
-    """Where a copy that is not used, be it a new one or one just outranked, has other values."""
+    """Where an unused copy, be it new or just outranked, has other or more values."""
     current = _values(issued(new))
     supplies = dict(vintages.as_issued(new))
     arrived = _months([entry for entry in new if entry not in old])
@@ -132,8 +131,11 @@ def _other_copies(old: list[Entry], new: list[Entry]) -> Iterator[str]:
     for entry in new:
         unused = np.intersect1d(np.setdiff1d(entry.months, supplies.get(entry, [])), arrived)
         if unused.size and entry.copy != "derived":
-            other = _values(record(entry)).sel(issue=months.stamps(unused))
-            differs = abs(other - current) > _SAME_ISSUE
+            copies = (
+                data.sel(issue=months.stamps(unused)) for data in (_values(record(entry)), current)
+            )
+            other, used = xr.align(*copies, join="outer")
+            differs = (abs(other - used) > _SAME_ISSUE) | (other.notnull() & used.isnull())
             by_issue = differs.any([dim for dim in differs.dims if dim != "issue"])
             differing.extend(months.ordinals(by_issue["issue"].values[by_issue.values]))
     if differing:
@@ -161,7 +163,7 @@ def _coverage(found: Ints) -> tuple[str, str, int, str]:
     gaps = months.describe(missing, 2)
     if len(set(found % 12)) == 1 and (np.diff(found) == 12).all():
         gaps = ""  # a start each year
-    age = months.ordinal(datetime.now(UTC)) - int(found[-1])
+    age = months.today() - int(found[-1])
     return months.label(found[0]), months.label(found[-1]), age, gaps
 
 

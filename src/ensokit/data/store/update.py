@@ -31,21 +31,24 @@ MAX_GRID_BYTES = 1_000_000_000
 # An issue that is still absent after two years is asked for only once a month.
 _SETTLED_MONTHS = 24
 _ABSENT_SECONDS = 30 * 86400
-# By address: the conditions for asking again, and when a settled issue was last asked for.
+# By address: the conditions for asking again; and for a settled issue, when it was last asked for
+# and in how many runs it has been faulty.
 Memory: TypeAlias = dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What an update changed, and why each source that failed did so."""
+    """What an update changed, why each source that failed did so, and what it gave up on."""
 
     changes: tuple[str, ...]
     failures: tuple[str, ...]
+    gaps: tuple[str, ...]
 
     def summary(self) -> str:
         failed = [f"Failed: {failure}" for failure in self.failures]
         advice = ["The store has lost nothing; run the update again later."] if failed else []
-        return "\n".join([*(self.changes or ["Nothing new."]), *failed, *advice])
+        gaps = [f"Left as a gap, to be tried monthly: {gap}" for gap in self.gaps]
+        return "\n".join([*(self.changes or ["Nothing new."]), *gaps, *failed, *advice])
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,16 @@ class _Request:
     @property
     def source(self) -> str:
         return self.archive.title if self.archive else self.url
+
+    @property
+    def settled(self) -> bool:
+        """Whether this is an issue whose page is not expected to change any more."""
+        if self.archive is None:
+            return False
+        return self.archive.last is not None or self.issue < months.today() - _SETTLED_MONTHS
+
+
+Problems: TypeAlias = list[tuple[_Request, str]]
 
 
 def update(
@@ -77,7 +90,7 @@ def update(
     requests = list(_requests(wanted, before, memory))
     models = sources.NMME if "nmme_ccsr" in wanted else {}
     total = len(requests) + len(models)
-    failures: dict[str, list[tuple[_Request, str]]] = defaultdict(list)
+    failures: dict[str, Problems] = defaultdict(list)
     downloader = Downloader(timeout)
     with ExitStack() as stack, collect_notes():
         stack.enter_context(downloader.client)
@@ -91,6 +104,7 @@ def update(
                 failures[request.source].append((request, problem))
             path.unlink(missing_ok=True)
             progress(done, total)
+        gaps = list(_lasting_faults(failures, held, memory))
         for done, (url, model) in enumerate(models.items(), len(requests) + 1):
             from ensokit.data.store.nmme import fetch
 
@@ -110,7 +124,7 @@ def update(
         and archive.title not in failures
         and not _held(archive, held)
     ]
-    return Outcome(tuple(listing.changes(before)), tuple(sorted(said)))
+    return Outcome(tuple(listing.changes(before)), tuple(sorted(said)), tuple(gaps))
 
 
 def _wanted(names: Sequence[str], large: dict[str, bool]) -> set[str]:
@@ -134,10 +148,6 @@ def _recall() -> Memory:
     return memory if store.entries() else {}
 
 
-def _now() -> int:
-    return months.ordinal(datetime.now(UTC))
-
-
 def _held(archive: Archive, entries: Sequence[Entry]) -> set[int]:
     """The issues for which an archive's copy would be no better than one in the store."""
     as_good = get_args(Copy)[: get_args(Copy).index(archive.copy) + 1]
@@ -151,7 +161,7 @@ def _requests(wanted: set[str], entries: Sequence[Entry], memory: Memory) -> Ite
     missing = []
     for archive in (archive for archive in sources.ARCHIVES if wanted & {*archive.datasets}):
         held = _held(archive, entries)
-        last = months.ordinal(archive.last) if archive.last else _now()
+        last = months.ordinal(archive.last) if archive.last else months.today()
         for issue in set(range(months.ordinal(archive.first), last + 1)) - held:
             url = archive.address(issue)
             if not held or time.time() - memory.get(url, {}).get("asked", 0) > _ABSENT_SECONDS:
@@ -194,25 +204,43 @@ def _receive(
     memory: Memory,
 ) -> str | None:
     """Store a reply and add it to ``held``, or say what is wrong with it."""
+    found = memory.setdefault(request.url, {})
     try:
         conditions = reply.result()
         new = [] if conditions is None else _checked(request, path, held)
-    except DownloadError as error:
-        # IRI's server answers 404 or 500 for a month that it has not issued yet.
-        unissued = error.status in (404, 410) or (error.status == 500 and request.issue == _now())
-        if not (request.archive and unissued):
-            return str(error)
-        conditions, new = {}, []
     except InputError as error:
-        return str(error).removeprefix(f"{path}: ")
+        status = error.status if isinstance(error, DownloadError) else 200
+        # IRI's server answers 404 or 500 for a month that it has not issued yet.
+        unissued = status in (404, 410) or (status == 500 and request.issue == months.today())
+        if not (request.archive and unissued):
+            if request.settled and status in (200, 500):
+                found["faults"] = found.get("faults", 0) + 1
+            return str(error).removeprefix(f"{path}: ")
+        conditions, new = {}, []
     if new:
         store.add(path, new)
         held += new
-    found = memory.setdefault(request.url, {})
     found |= {} if conditions is None else {"conditions": conditions}
-    if request.archive and request.issue < _now() - _SETTLED_MONTHS:
+    if request.settled:
         found["asked"] = time.time()
     return None
+
+
+def _lasting_faults(
+    failures: dict[str, Problems], held: Sequence[Entry], memory: Memory
+) -> Iterator[str]:
+    """Take old issues that are faulty for a second run out of ``failures``, and describe them.
+
+    If they are as many as the issues held, it is the server that is at fault.
+    """
+    for archive in sources.ARCHIVES:
+        problems = failures.get(archive.title, [])
+        lasting = [p for p in problems if memory[p[0].url].get("faults", 0) > 1]
+        if 0 < len(lasting) < len(_held(archive, held)):
+            failures[archive.title] = [p for p in problems if p not in lasting]
+            for request, _ in lasting:
+                memory[request.url]["asked"] = time.time()
+            yield _summarised(archive.title, lasting)
 
 
 def _checked(request: _Request, path: Path, held: Sequence[Entry]) -> list[Entry]:
@@ -237,7 +265,7 @@ def _checked(request: _Request, path: Path, held: Sequence[Entry]) -> list[Entry
     return new
 
 
-def _summarised(source: str, problems: Sequence[tuple[_Request, str]]) -> str:
+def _summarised(source: str, problems: Problems) -> str:
     issues = [request.issue for request, _ in problems if request.archive]
     when = f", {months.describe(issues, 3)}" if issues else ""
     return f"{source}{when}: {'; '.join(list(dict.fromkeys(p for _, p in problems))[:2])}"
