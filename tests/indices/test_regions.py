@@ -216,6 +216,11 @@ def test_weights_that_arrive_unaligned_at_a_worker_give_identical_sums():
     np.testing.assert_array_equal(here, there)
 
 
+def test_fields_that_may_be_seasonal_means_are_pointed_out():
+    with pytest.warns(DataNote, match="3 or more months apart"):
+        region_mean(grid(time=pd.date_range("2000-01", periods=8, freq="QS")))
+
+
 def test_daily_fields_become_whole_months():
     days = pd.date_range("2000-01-20", "2000-03-31").delete(45)
     sst = grid(lon=np.arange(190.5, 240), time=days)

@@ -85,6 +85,11 @@ def _is_daily(time: xr.DataArray) -> bool:
     """Whether steps are a day or less, rather than months; anything between is refused."""
     found = months.ordinals(time.values)
     if np.unique(found).size == found.size:
+        if found.size > 3 and (apart := np.diff(np.sort(found)).min()) > 1:
+            note(
+                f"The fields are {apart} or more months apart, and each was taken as one month's "
+                "mean. If they are seasonal or annual means, give monthly fields instead."
+            )
         return False
     stamps = np.sort(time.values)
     days = np.diff(stamps).astype("timedelta64[s]") / np.timedelta64(1, "D")
