@@ -35,3 +35,14 @@ def test_a_bad_file_gets_one_message_that_names_it(run, tmp_path, command, conte
     (message,) = run(command, tmp_path / "bad.dat", status=1).splitlines()
     assert message.startswith("Error: ")
     assert "bad.dat" in message
+
+
+def test_files_are_written_although_nobody_reads_the_output(tmp_path):
+    program = "from ensokit.cli.app import main; main()"
+    arguments = "index", "nino34", "--kind", "oni", "--no-figures", "--out", tmp_path
+    with subprocess.Popen(
+        [sys.executable, "-c", program, *arguments], stdout=subprocess.PIPE
+    ) as run:
+        run.stdout.close()
+    assert run.returncode == 0
+    assert (tmp_path / "episodes.csv").exists()

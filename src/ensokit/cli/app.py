@@ -1,7 +1,6 @@
 """The ``ensokit`` command. Each command imports its science when it runs, so help is instant."""
 
 import os
-import sys
 from typing import Annotated
 
 import typer
@@ -49,7 +48,4 @@ app.add_typer(data.app, name="data")
 def main() -> None:
     # The matrices here are small, so that more BLAS threads would only wait on each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if not {run.__name__ for run in _GRIDDED} & set(sys.argv[1:2]):
-        # xarray imports Dask wherever it is installed, which costs every command half a second.
-        sys.modules.update(dict.fromkeys(("dask", "distributed")))  # type: ignore[arg-type]
     app(prog_name="ensokit")

@@ -1,5 +1,6 @@
 """The terminal around every command: progress while it runs, then its notes or its one error."""
 
+import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -14,10 +15,16 @@ from rich.text import Text
 from ensokit.core.errors import InputError, collect_notes
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader such as ``head`` has gone, but the command still has files to write."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def console(*, stderr: bool = False) -> Console:
     """A console on the current streams. Piped tables are not squeezed to a screen's width."""
     piped = not (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, width=200 if piped else shutil.get_terminal_size().columns)
+    return _Console(stderr=stderr, width=200 if piped else shutil.get_terminal_size().columns)
 
 
 def command(run: Callable[..., None], *, spinner: bool = True) -> Callable[..., None]:

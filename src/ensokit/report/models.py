@@ -32,11 +32,9 @@ def content(materials: Materials) -> dict[str, Any]:
     for name in [name for name in _STORED if name in stored][:1]:
         ensembles.setdefault(_STORED[name], inputs.ensemble(name))
     diagnosed = {}
-    for k, (name, ensemble) in enumerate(ensembles.items(), 1):
+    for name, ensemble in ensembles.items():
         with reading(name):
-            diagnosed[name] = {
-                f"{key}_{k}": c for key, c in _ensemble(ensemble, materials.seed).items()
-            }
+            diagnosed[name] = _ensemble(ensemble, materials.seed)
     return {"plume": _plume() if "plume" in stored else {}, "ensembles": diagnosed}
 
 
@@ -63,7 +61,12 @@ def _plume() -> dict[str, Chart]:
     }
 
 
-def _ensemble(ensemble: xr.Dataset, seed: int) -> dict[str, Chart]:
+def _caption(findings: dict[str, str], *keys: str) -> str:
+    return " ".join(findings[key] for key in keys if key in findings)
+
+
+def _ensemble(ensemble: xr.Dataset, seed: int) -> tuple[str, dict[str, Chart]]:
+    """What was diagnosed, and its figures."""
     seasonal = ensemble.attrs.get("averaging") == 3
     observed = inputs.seasonal_index("oni") if seasonal else inputs.series()
     fidelity, correction = diagnose(ensemble, observed, seed=seed), correct(ensemble, observed)
@@ -71,15 +74,15 @@ def _ensemble(ensemble: xr.Dataset, seed: int) -> dict[str, Chart]:
     skill = cases.skill(["target_month", "lead"], score="correlation")
     shown = ranking["model"][:_MODELS_SHOWN]
     eofs = fidelity.data["eof"].sel(model=list(shown)).to_dataframe().dropna().reset_index()
-    return {
+    return fidelity.findings()["data"], {
         "distances": Chart(
-            fidelity.summary(),
+            _caption(fidelity.findings(), "distance", "sampling", "relation"),
             "Each model's distance from the observed evolution, beside what chance would give",
             partial(plot.model_distances, fidelity),
             ranking,
         ),
         "gains": Chart(
-            correction.summary(),
+            _caption(correction.findings(), "gain", "baseline", "models"),
             "How much each method of correction lowers each model's error, with intervals",
             partial(plot.correction_gains, correction),
             correction.methods(),

@@ -1,11 +1,7 @@
 """The first screen: the state of ENSO, the outlook, and how far to trust it."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
-
-import numpy as np
-import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.categories import ENSO, category_label, round_decimal
@@ -77,7 +73,8 @@ def content(materials: Materials) -> dict[str, Any]:
         height=2.9,
         wide=True,
     )
-    state = ENSO.names[ENSO.classify(data["history"].dropna("time").values[-1])]
+    latest = data.get("reading_on_index", data["history"].dropna("time")[-1])
+    state = ENSO.names[ENSO.classify(latest)]
     coming = data["probability"].sel(lead=_HEADLINE_LEAD).to_series()
     season = months.season_label(result.issue + _HEADLINE_LEAD)
     return {
@@ -85,7 +82,7 @@ def content(materials: Materials) -> dict[str, Any]:
         "current": result.is_current,
         "state": category_label(state) + (" conditions" if state == "neutral" else " range"),
         "state_colour": PHASE[state],
-        "latest": list(_other_readings(oni, last_month(data["history"]))),
+        "roni": _roni(),
         "coming": f"{category_label(str(coming.idxmax()))} in {season}: {percent(coming.max())}",
         "coming_colour": PHASE[str(coming.idxmax())],
         "trust": _reach(result),
@@ -94,18 +91,12 @@ def content(materials: Materials) -> dict[str, Any]:
     }
 
 
-def _other_readings(oni: xr.DataArray, known: int) -> Iterator[str]:
-    stored = inputs.available()
-    if (last := last_month(oni)) > known:
-        yield f"ONI was {round_decimal(oni.values[-1]):+.1f} °C in {months.season_label(last)}."
-    if "roni" in stored:
-        roni = inputs.seasonal_index("roni")
-        when = months.season_label(last_month(roni))
-        yield f"RONI, CPC's official index, was {round_decimal(roni.values[-1]):+.1f} °C in {when}."
-    if "weekly" in stored:
-        week = inputs.load("weekly")["nino34_anom"].dropna("week")[-1]
-        day = np.datetime_as_string(week["week"].values, unit="D")
-        yield f"Weekly Niño 3.4 was {week.item():+.1f} °C on {day}."
+def _roni() -> str:
+    if "roni" not in inputs.available():
+        return ""
+    roni = inputs.seasonal_index("roni")
+    when = months.season_label(last_month(roni))
+    return f"CPC's official index, RONI, was {round_decimal(roni.values[-1]):+.1f} °C in {when}."
 
 
 def _reach(result: Outlook) -> str:
