@@ -9,7 +9,7 @@ from ensokit.core.series import describe, last_month, select
 from ensokit.core.words import percent
 from ensokit.data import inputs
 from ensokit.forecasting.outlook.outlook import Outlook
-from ensokit.forecasting.outlook.words import leads_with_skill
+from ensokit.forecasting.outlook.words import leads_with_skill, season_in_words
 from ensokit.indices.episodes import episodes
 from ensokit.plot import outlook as plot
 from ensokit.plot.index import index_history
@@ -76,7 +76,7 @@ def content(materials: Materials) -> dict[str, Any]:
     latest = data.get("reading_on_index", data["history"].dropna("time")[-1])
     state = ENSO.names[ENSO.classify(latest)]
     coming = data["probability"].sel(lead=_HEADLINE_LEAD).to_series()
-    season = months.season_label(result.issue + _HEADLINE_LEAD)
+    season = season_in_words(result.issue + _HEADLINE_LEAD)
     return {
         "found": found,
         "current": result.is_current,
@@ -95,7 +95,7 @@ def _roni() -> str:
     if "roni" not in inputs.available():
         return ""
     roni = inputs.seasonal_index("roni")
-    when = months.season_label(last_month(roni))
+    when = season_in_words(last_month(roni))
     return f"CPC's official index, RONI, was {round_decimal(roni.values[-1]):+.1f} °C in {when}."
 
 
@@ -104,4 +104,4 @@ def _reach(result: Outlook) -> str:
         return "No track record yet"
     if not (ahead := leads_with_skill(result.data)):
         return "No better than climatology"
-    return f"Some skill through {months.season_label(result.issue + int(result.lead[ahead - 1]))}"
+    return f"Some skill through {season_in_words(result.issue + int(result.lead[ahead - 1]))}"

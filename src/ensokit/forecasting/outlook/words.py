@@ -99,7 +99,7 @@ def _subject(name: str) -> str:
     return _SUBJECTS.get(name.lower().partition("_")[0], name)
 
 
-def _season(centre: int) -> str:
+def season_in_words(centre: int) -> str:
     """A season for those who do not read ``DJF 2027``: ``Dec–Feb 2026/27``."""
     first, last = (months.MONTH_NAMES[month % 12][:3] for month in (centre - 1, centre + 1))
     begins, ends = months.year([centre - 1, centre + 1])
@@ -128,13 +128,13 @@ def _state(data: xr.Dataset) -> str:
     time, value = months.ordinals(data["time"].values), history[last]
     strength = category_label(f"the_{STRENGTH.names[STRENGTH.classify(value)]}_range")
     season = (
-        f"{_season(time[last])}, {index_label(data)} was {_value(value, data)}, "
+        f"{season_in_words(time[last])}, {index_label(data)} was {_value(value, data)}, "
         f"in {strength[0].lower()}{strength[1:]}."
     )
     signs = episode_signs(history[: last + 1])
     if signs[-1]:
         first = np.flatnonzero(signs != signs[-1]).max(initial=-1) + 1
-        season += f" That episode began in {_season(time[first])}."
+        season += f" That episode began in {season_in_words(time[first])}."
     if "reading" not in data:
         return f"In {season}"
     return f"{_reading(data)} The forecast starts from earlier data: in {season}"
@@ -146,7 +146,7 @@ def _reading(data: xr.Dataset) -> str:
     when = {
         "week": f"the week around {int(day[8:])} {months.month_label(month)}",
         "month": months.month_label(month),
-        "season": _season(month),
+        "season": season_in_words(month),
     }[data.attrs["reading_span"]]
     value, moved = data["reading"].item(), data["reading_on_index"].item()
     text = f"The newest reading of {data.attrs['reading_index']} is {_value(value, data)}"
@@ -159,18 +159,18 @@ def _outlook(data: xr.Dataset) -> str:
     chance, targets = data["probability"].values[:WINDOW], _targets(data)
     favoured, odds = chance.argmax(1), chance.max(1)
     opening, *later = np.split(np.arange(len(chance)), np.flatnonzero(np.diff(favoured)) + 1)
-    first, last = (f"{_season(targets[k])} ({percent(odds[k])})" for k in opening[[0, -1]])
+    first, last = (f"{season_in_words(targets[k])} ({percent(odds[k])})" for k in opening[[0, -1]])
     when = f"in {first}" if first == last else f"from {first} to {last}"
     sentences = [f"{category_label(ENSO.names[favoured[0]])} is likeliest {when}."]
     sentences += [
-        f"From {_season(targets[run[0]])} it is {_phase(favoured[run[0]])} "
+        f"From {season_in_words(targets[run[0]])} it is {_phase(favoured[run[0]])} "
         f"(reaching {percent(odds[run].max())})."
         for run in later
     ]
     for winter in np.flatnonzero(targets % 12 == 0)[:1]:
         low, _, median, _, high = data["quantile"].values[winter]
         sentences.append(
-            f"The forecast for {_season(targets[winter])} is {_value(median, data)} "
+            f"The forecast for {season_in_words(targets[winter])} is {_value(median, data)} "
             f"(90% range {round_decimal(low):+.1f} to {round_decimal(high):+.1f})."
         )
     return " ".join(filter(None, [*sentences, _caution(data)]))
