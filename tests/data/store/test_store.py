@@ -207,6 +207,15 @@ def test_a_plume_is_never_spliced_from_two_archives(imported):
     )
 
 
+def test_a_later_issue_does_not_change_a_models_type(home, tmp_path):
+    rows = {"2020-01": "Dynamical", "2020-02": "Statistical", "2020-03": "Statistical"}
+    lines = [f"{month},A,{kind},AMJ,1\n{month},B,Dynamical,AMJ,1\n" for month, kind in rows.items()]
+    for name, body in {"early": lines[1] + lines[0], "late": lines[2]}.items():
+        (tmp_path / name).write_text("issue,model,type,season,nino34\n" + body)
+        assert not import_files(tmp_path / name, name="plume")
+    assert load("plume")["model_type"].sel(model="A") == "dynamical"
+
+
 def test_the_first_copy_of_an_issue_stays(home, shared, tmp_path, run):
     page = shared / "issued/pages/cpc_roni_probabilities_2026-08.html"
     (tmp_path / "later").write_bytes(page.read_bytes().replace(b"0</td><td>100<", b"9</td><td>91<"))

@@ -78,7 +78,7 @@ def table_forecast(
             return value_forecast(_from_seasons(table, rows, seasons), **attrs | {"averaging": 3})
     rows["target"] = target_months(table, issue, lead_convention, attrs)
     members = [k for k, name in enumerate(table.keys) if re.fullmatch(_MEMBER_COLUMN, name)]
-    if len(members) > 1 and variable is None:
+    if len(members) > 1 and variable is None and not any(map(_category, table.header)):
         parts = {k: rows.assign(member=table.header[k]) for k in members}
         return value_forecast(_stacked(table, parts), **attrs)
     if set(_CPC_STRENGTHS) <= set(table.keys):

@@ -49,7 +49,8 @@ def plume(rows: pd.DataFrame) -> xr.Dataset:
     rows = rows[rows["mean"].notna() & (rows["mean"] > -9)]
     if (rows["mean"] >= 9).any():
         raise InputError(f"{rows['mean'].max():g} is no Niño 3.4 anomaly in °C; check the units")
-    stated = rows.groupby("model")["model_type"].last()
+    # A model keeps its first type, so that no later issue changes what an earlier one held.
+    stated = rows.sort_values("issue", kind="stable").groupby("model")["model_type"].first()
     types = {str(model): _model_type(str(model), kind) for model, kind in stated.items()}
     if others := [model for model, kind in types.items() if kind not in MEMBER_TYPES]:
         note(f"Not counted as members of the plume: {', '.join(others)}.")
