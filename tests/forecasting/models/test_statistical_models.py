@@ -135,4 +135,4 @@ def test_on_oras5_the_models_score_as_the_manual_says():
         for name, model in {"ar2": ek.PeriodicAR(), "multivariate": ek.Multivariate()}.items()
     }
     mse = ek.match(made, indices["nino34"]).skill().set_index("forecast")["mse"]
-    assert mse.to_dict() == pytest.approx({"ar2": 0.447, "multivariate": 0.310}, abs=0.001)
+    assert mse.to_dict() == pytest.approx({"ar2": 0.447, "multivariate": 0.293}, abs=0.001)

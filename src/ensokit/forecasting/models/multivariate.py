@@ -152,7 +152,9 @@ def _calibrated(x: Floats, first: int) -> tuple[oscillator.Oscillator, Floats]:
         tested = (row >= block[0]) & (row <= block[-1])
         seen = np.where((targets > block[0]) & (targets <= block[-1] + 1), np.nan, future)
         blind = oscillator.fit(state, following, seen, usable & ~tested)
-        errors[tested & usable] = (future - blind.forecast(state, np.arange(12)))[tested & usable]
+        years = tested.any(0)
+        missed = future[:, years] - blind.forecast(state[:, years], np.arange(12))
+        errors[tested & usable] = missed[(tested & usable)[:, years]]
     covariance = model.covariance()
     variance = covariance.diagonal(axis1=1, axis2=2)[:, None] + 1e-12
     factor = WIDENING * np.sqrt(np.nanmean(errors**2 / variance, (0, 1)))

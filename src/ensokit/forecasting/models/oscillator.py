@@ -7,7 +7,8 @@ second, and their exponential memory ``m``. With the predictors ``f = (x, m, T²
 
 is iterated, and what it leaves unexplained at each lead is regressed on ``f`` at the start.
 Without an ``H``, the memory of ``T`` stands in for it. Every coefficient is a mean plus two annual
-harmonics, with a Gaussian prior about zero. Arrays hold whole years, as ``(12, year, ...)``.
+harmonics, with a Gaussian prior about zero. ``B`` is the mean of two fits whose priors disagree on
+where predictability lies. Arrays hold whole years, as ``(12, year, ...)``.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ import numpy as np
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.forecasting.protocol import HORIZON
 
-# These and the priors were chosen on climate simulations and on observations before 2003.
+# These and the priors were chosen on simulations and on observations before 2003.
 PERSISTENCE = 0.85  # ρ
 MEMORY = 8  # months
 SATURATION = 3.0  # standard deviations, beyond which the quadratic terms stop growing
@@ -30,27 +31,37 @@ _HARMONICS = np.stack(
 _NEARBY = np.exp(2 * np.cos(_ANGLE[:, None] - _ANGLE))  # weights that pool neighbouring months
 _FADING = (1 - 1 / MEMORY) ** np.arange(6 * MEMORY) / MEMORY
 # The mean of T² is the square of the forecast plus its variance, which replaces it with lead.
-_PREDICTABLE = np.exp(-_LEADS / 12)[:, None]
+_PREDICTABLE = np.exp(-_LEADS / 4)[:, None]
 
 
-def _step_prior(count: int) -> Floats:
-    """Prior standard deviations ``(equation, predictor, harmonic)`` of ``B``."""
-    now, past = np.full((count, count), 0.04), np.zeros((count, count))
-    quadratic = np.zeros((count, 2))
-    now[0], past[0] = 0.015, 0.04  # the other series act weakly on T
-    now[:, 0] = now[0, 1:2] = 0.1  # T drives them all, and H drives T
-    np.fill_diagonal(now, 0.1)
+def _prior_with_memory(count: int) -> Floats:
+    """Standard deviations ``(equation, predictor, harmonic)`` of ``B``: others act on T slowly."""
+    now, past = np.full((2, count, count), 0.04)
+    quadratic = np.full((count, 2), 0.03)
+    now[0], past[0], quadratic[0] = 0.015, 0.03, 0.02
+    now[:, 0], now[0, 1:2] = 0.15, 0.1  # T drives them all, and H drives T
+    np.fill_diagonal(now, 0.15)
     past[:2, :2] = 0.06
-    quadratic[0], quadratic[1:2] = 0.02, 0.03
     prior: Floats = np.hstack([now, past, quadratic])[..., None] * [1, 0.7, 0.7, 0.3, 0.3]
+    prior[2:, :, 3:] = 0
+    return prior
+
+
+def _prior_without_memory(count: int) -> Floats:
+    """The same for a vector autoregression, in which only this month's values act."""
+    now, past = np.full((count, count), 0.05), np.zeros((count, count))
+    quadratic = np.zeros((count, 2))
+    now[0], quadratic[0] = 0.03, 0.05
+    now[:, 0] = now[0, 1:2] = 0.1
+    np.fill_diagonal(now, 0.2)
+    prior: Floats = np.hstack([now, past, quadratic])[..., None] * [1, 0.7, 0.7, 0.5, 0.5]
     return prior
 
 
 def _correction_prior(count: int) -> Floats:
-    """Prior standard deviations ``(predictor, harmonic)`` of the direct correction."""
-    now, past = np.full(count, 0.04), np.full(count, 0.02)
-    now[:2] = past[:2] = 0.1
-    return np.outer([*now, *past, 0.05, 0.05], [1, 0.4, 0.4, 0.1, 0.1])
+    """Standard deviations ``(predictor, harmonic)`` of the direct correction, on T and H only."""
+    linear = np.where(np.arange(count) < 2, 0.1, 0)
+    return np.outer([*linear, *linear, 0.05, 0.05], [1, 0.4, 0.4, 0, 0])
 
 
 def states(x: Floats) -> Floats:
@@ -114,30 +125,37 @@ def fit(state: Floats, following: Floats, future: Floats, usable: Bools) -> Osci
     quadratic = _quadratic(state)
     quadratic_mean = quadratic[usable].mean(0)
     predictors = np.concatenate([state, quadratic - quadratic_mean], -1) * usable[..., None]
-    size = predictors.shape[-1] * 5
-    gram = np.tensordot(
-        predictors.mT @ predictors, _HARMONICS[..., None] * _HARMONICS[:, None], (0, 0)
-    )
-    gram = gram.transpose(0, 2, 1, 3).reshape(size, size)
+    products = predictors.mT @ predictors
 
-    def regress(targets: Floats, prior: Floats, variance: float) -> Floats:
-        """The posterior mean ``(12, predictor, target)``, for errors of the given variance."""
-        free = np.flatnonzero(prior)
-        moments = _HARMONICS.T @ (predictors.mT @ targets).swapaxes(0, 1)
-        weights = np.zeros((size, targets.shape[-1]))
-        system = gram[free][:, free] + np.diag(variance / prior.ravel()[free] ** 2)
-        weights[free] = np.linalg.solve(system, moments.reshape(size, -1)[free])
-        by_month: Floats = _HARMONICS @ weights.reshape(-1, 5, targets.shape[-1])
-        return by_month.swapaxes(0, 1)
+    def regress(targets: Floats, prior: Floats, variance: Floats) -> Floats:
+        """The posterior mean ``(12, predictor, target)``, given each month's error variance.
+
+        Predictors and harmonics whose prior is zero throughout are left out.
+        """
+        free, waves = np.flatnonzero(prior.any(1)), _HARMONICS[:, prior.any(0)]
+        precision = prior.T[prior.T > 0] ** -2
+        weighted = waves.T / variance
+        gram = (weighted[:, None] * waves.T) @ products[:, free][..., free].reshape(12, -1)
+        gram = gram.reshape(*gram.shape[:2], free.size, -1).swapaxes(1, 2)
+        system = gram.reshape(precision.size, -1) + np.diag(precision)
+        moments = weighted @ (predictors.mT @ targets)[:, free].reshape(12, -1)
+        weights = np.linalg.solve(system, moments.reshape(precision.size, -1))
+        by_month = np.zeros((12, len(prior), targets.shape[-1]))
+        by_month[:, free] = (waves @ weights.reshape(moments.shape)).reshape(12, free.size, -1)
+        return by_month
 
     def pooled(values: Floats) -> Floats:
         weights = _NEARBY / (_NEARBY @ usable.sum(1))[:, None]
         return np.tensordot(weights, values.mT @ values, 1)
 
     change = (following - PERSISTENCE * state[..., :count]) * usable[..., None]
-    variance = 0.8 * change[usable].var(0) + 1e-6  # a first guess of what will be left
-    priors = _step_prior(count)
-    step = np.dstack([regress(change[..., [k]], priors[k], variance[k]) for k in range(count)])
+    # A first guess of each month's noise, so that the quiet months weigh more.
+    variance = 0.8 * pooled(change).diagonal(axis1=1, axis2=2) + 1e-6
+    fits = [
+        np.dstack([regress(change[..., [k]], prior[k], variance[:, k]) for k in range(count)])
+        for prior in (_prior_with_memory(count), _prior_without_memory(count))
+    ]
+    step = np.mean(fits, 0)
     noise = pooled(change - predictors @ step)
     step[:, :count] += PERSISTENCE * np.eye(count)
     remembered = step / MEMORY
@@ -148,5 +166,5 @@ def fit(state: Floats, following: Floats, future: Floats, usable: Bools) -> Osci
     amplitude = np.sqrt(pooled(predictors[..., :1])).ravel() + 1e-6
     amplitude = amplitude[(_MONTHS[:, None, None] + _LEADS + 1) % 12]
     left = (future - _iterate(step, quadratic_mean, state, _MONTHS)) / amplitude
-    correction = regress(np.where(np.isnan(left), 0, left), _correction_prior(count), 0.6)
+    correction = regress(np.where(np.isnan(left), 0, left), _correction_prior(count), np.ones(12))
     return Oscillator(step, correction * amplitude, quadratic_mean, noise)
