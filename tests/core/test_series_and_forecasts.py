@@ -62,3 +62,18 @@ def test_text_stays_text():
         "'=name,value", "'=1+1,-1.5", "'@x,0.0", "-1-2,0.0", "'-a,0.0",
     ]  # fmt: skip
     assert "\x1b" not in printable("\x1b[2J")
+
+
+@pytest.mark.parametrize("code", [-99.9, -999, 1e20])
+def test_a_missing_code_in_an_array_is_never_a_temperature(code):
+    with pytest.warns(ek.DataNote, match="1 values"):
+        series = ek.as_series(pd.Series([0.5, code, -1], ["2000-01", "2000-02", "2000-03"]))
+    np.testing.assert_array_equal(series, [0.5, np.nan, -1])
+
+
+def test_a_later_file_cannot_relabel_a_model():
+    parts = [
+        point([issue], 1).expand_dims(model=["A"]).assign_coords(model_type=("model", [kind]))
+        for issue, kind in (("2000-01", "dynamical"), ("2000-02", "statistical"))
+    ]
+    assert join(parts)["model_type"].item() == "dynamical"

@@ -141,8 +141,9 @@ def join(parts: Sequence[xr.Dataset]) -> xr.Dataset:
     )
     for key, dim in carried.items():
         known = pd.concat([part[key].to_series() for part in parts if key in part.coords])
-        latest = known[~known.index.duplicated(keep="last")].reindex(whole.indexes[dim])
-        whole = whole.assign_coords({key: (dim, latest.to_numpy(str))})
+        # The first word stands, so that a later file cannot relabel a model's past.
+        first = known[~known.index.duplicated()].reindex(whole.indexes[dim])
+        whole = whole.assign_coords({key: (dim, first.to_numpy(str))})
     issue = whole["issue"].values
     for key, default in PER_ISSUE.items():
         said = pd.Series(whole[key].values).where(lambda s, d=default: s != d)

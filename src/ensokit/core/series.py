@@ -17,7 +17,8 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.errors import InputError
+from ensokit.core.errors import InputError, note
+from ensokit.core.missing import has_missing_codes, without_missing_codes
 
 SeriesLike: TypeAlias = "xr.DataArray | pd.Series[Any] | pd.DataFrame"
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
@@ -54,11 +55,14 @@ def as_series(values: SeriesLike) -> xr.DataArray:
             "or a pandas object indexed by date"
         )
     try:
-        return on_months(values.astype(np.float64, copy=False))
-    except InputError:
-        raise
+        series = values.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise InputError("this is not a series: its values are not numbers") from error
+    if series.chunks is None and has_missing_codes(series.values):
+        given, series = series.count(), series.copy(data=without_missing_codes(series.values))
+        if codes := int(given - series.count()):
+            note(f"{codes} values such as -99.9 were taken as codes for a missing value.")
+    return on_months(series)
 
 
 def on_months(data: Labelled, dim: str = "time", *, fill: bool = True) -> Labelled:

@@ -13,10 +13,6 @@ from ensokit.core.arrays import Floats
 from ensokit.core.errors import InputError
 
 BLANKS = {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "\\n"}
-_CODES = (
-    9.9, 9.99, 9.999, 99, 99.9, 99.99, 99.999, 888.8, 999, 999.9, 999.99, 999.999,
-    8888, 9999, 9999.9, 9999.99, 32767, 32768, 99999, 99999.9, 999999,
-)  # fmt: skip
 # Probability tables write what rounds to nothing, or to the whole, like this.
 _ALMOST = {"<1": "0", ">99": "100", "<0.01": "0", ">0.99": "1"}
 
@@ -63,17 +59,3 @@ def parse_numbers(cells: list[str]) -> Floats:
             if not np.isinf(numbers).any():
                 return numbers
     return np.array([parse_number(cell) for cell in cells])
-
-
-def without_missing_codes(values: Floats) -> Floats:
-    """NaN for codes such as -99.9, -999 or 1e20, where they lie outside the other values."""
-    size = np.abs(values)
-    values = np.where(size >= 1e20, np.nan, values)
-    codes = np.isin(np.round(np.minimum(size, 1e6), 3), _CODES) | (values == -9)
-    others = values[~codes & ~np.isnan(values)]
-    centre = np.median(others) if others.size else 0.0
-    reach = np.abs(others - centre).max(initial=0.0)
-    # -9 and 9.9 are fair values of some indices, so they must stand well clear of the rest.
-    return np.where(
-        codes & (np.abs(values - centre) > np.where(size < 10, 2, 1) * reach), np.nan, values
-    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ensokit.core.arrays import Bools, Floats
 from ensokit.core.errors import InputError, note
-from ensokit.data.readers.cells import without_missing_codes
+from ensokit.core.missing import without_missing_codes
 from ensokit.data.readers.netcdf import TEMPERATURE_UNITS
 from ensokit.indices.ensembles import mean_of
 from ensokit.indices.fields import WARM, celsius

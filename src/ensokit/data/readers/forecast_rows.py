@@ -78,6 +78,12 @@ def _on_grid(rows: pd.DataFrame) -> xr.Dataset:
             f"a target before its issue, or over {MAX_LEAD} months after it "
             f"({_cases(rows, impossible)}); check the years"
         )
+    size = rows["mean"].abs() if "mean" in rows else pd.Series([0.0])
+    if size.quantile(0.9, "lower") < 4 and (size > 10).any():
+        raise InputError(
+            f"{size.max():g} among anomalies in °C ({_cases(rows, size > 10)}); "
+            "correct it, or leave the cell empty"
+        )
     along = {"lead" if n == "target" else n: lead if n == "target" else rows[n] for n in labels}
     axes = {dim: pd.factorize(values, sort=True) for dim, values in along.items()}
     shape = [len(values) for _, values in axes.values()]

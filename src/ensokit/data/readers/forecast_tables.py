@@ -12,9 +12,10 @@ from ensokit.core import months
 from ensokit.core.categories import ENSO, STRENGTH
 from ensokit.core.errors import InputError, note
 from ensokit.core.leads import convert_leads
+from ensokit.core.missing import without_missing_codes
 from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX
 from ensokit.data.readers import iri_archive
-from ensokit.data.readers.cells import key, parse_number, without_missing_codes
+from ensokit.data.readers.cells import key, parse_number
 from ensokit.data.readers.dates import month_number
 from ensokit.data.readers.forecast_rows import probability_forecast, value_forecast
 from ensokit.data.readers.forecast_times import (

@@ -8,8 +8,8 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.errors import InputError
+from ensokit.core.missing import without_missing_codes
 from ensokit.core.series import as_series, trim
-from ensokit.data.readers.cells import without_missing_codes
 from ensokit.data.readers.netcdf import TEMPERATURE_UNITS, centred, is_time, month_ordinals
 from ensokit.data.readers.series_names import label, series_name
 

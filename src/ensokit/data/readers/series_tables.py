@@ -11,8 +11,9 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError
+from ensokit.core.missing import without_missing_codes
 from ensokit.core.series import as_series, trim
-from ensokit.data.readers.cells import parse_number, without_missing_codes
+from ensokit.data.readers.cells import parse_number
 from ensokit.data.readers.dates import month_number, year_number
 from ensokit.data.readers.series_names import label, series_name
 from ensokit.data.readers.tables import DATE, MONTH, YEAR, Table
