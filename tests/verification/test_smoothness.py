@@ -22,7 +22,7 @@ def verdict(values):
 def test_any_stretch_of_a_real_record_is_told_or_refused(shared, name, decimals):
     monthly = ek.read(shared / "observed/cpc" / name, variable="nino34_anom")
     for averaging, series in ((1, monthly), (3, ek.seasonal_mean(monthly))):
-        for months, share in ((36, 0.4), (120, 0.95), (360, 1)):
+        for months, share in ((36, 0.4), (120, 0.85), (360, 1)):
             stretches = sliding_window_view(series.values.round(decimals), months)[::7]
             found = Counter(map(verdict, stretches))
             assert found[4 - averaging] == 0

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 import xarray as xr
 import xskillscore
+from scipy.signal import lfilter
 
 import ensokit as ek
 from ensokit.core import months
+from ensokit.verification.value import economic_value
 
 
 def oni(values, start="2000-01"):
@@ -98,9 +100,19 @@ def test_value_of_a_reliable_forecast_has_its_known_peak():
 
 
 def test_value_intervals_cover_the_truth():
-    rows = [ek.trigger(*reliable(14, seed)).value([0.3]).iloc[5] for seed in range(60)]
+    rows = [ek.trigger(*reliable(14, seed)).value(0.3).iloc[5] for seed in range(60)]
     truth = (0.3 - 0.3 * 0.7 - 0.3**2 / 2) / (0.3 - 0.3 * 0.5)
     assert np.mean([row["low"] <= truth <= row["high"] for row in rows]) >= 0.9
+
+
+def test_value_intervals_cover_the_truth_when_events_persist():
+    rng = np.random.default_rng(0)
+    index = lfilter([0.33], [1, -0.92], rng.standard_normal((2000, 272)))[:, 100:]
+    acted, occurred = index[:, :-4] > 0.2, index[:, 4:] > 0.45
+    pooled = acted.ravel(), occurred.ravel(), np.zeros(acted.size)
+    truth = economic_value(*pooled, 0.3, ek.Intervals()).value
+    found = economic_value(acted, occurred, np.arange(168) // 12, 0.3, ek.Intervals())
+    assert np.mean((found.low <= truth) & (truth <= found.high)) >= 0.9
 
 
 def test_a_fitted_threshold_is_recommended_only_if_it_earns_it():
@@ -125,6 +137,14 @@ def test_a_strength_includes_the_stronger_classes():
     gaussian = xr.Dataset({"mean": xr.DataArray([[2.5], [1.0]], coords)}).assign(sd=0.1)
     record = ek.trigger(gaussian, oni([2.4, 1.5]), event="strong_el_nino")
     assert record.counts()[["hits", "misses"]].values.tolist() == [[1, 1]]
+
+
+def test_notice_of_a_strength_runs_to_the_first_season_that_strong():
+    observed = oni([0, 0.5, 0.8, 1.0, 1.2, 1.6, 1.7, 0.9, 0])
+    coords = {"issue": observed["time"].values[:7], "lead": [2]}
+    perfect = xr.Dataset({"mean": xr.DataArray(observed.values[2:, None], coords)}).assign(sd=0.01)
+    (episode,) = ek.trigger(perfect, observed, event="strong_el_nino").warnings().itertuples()
+    assert (episode.first.month, episode.last.month, episode.months) == (6, 7, 2)
 
 
 @pytest.mark.parametrize("options", [{"probability": 60}, {"event": "flood"}, {"leads": "soon"}])

@@ -36,7 +36,7 @@ def match(
     observed: SeriesLike,
     *,
     issues: str | None = None,
-    leads: str | Iterable[int] | None = None,
+    leads: str | int | Iterable[int] | None = None,
     older: str | Sequence[str] = (),
     categories: Categories | None = ENSO,
     scheme: str | None = None,
@@ -65,7 +65,7 @@ def match(
     named, scheme = comparable.same_scheme(named, scheme)
     categories = _categories(categories, named, series, scheme)
     if leads is not None:
-        wanted = lead_list(leads) if isinstance(leads, str) else list(leads)
+        wanted = lead_list(str(leads)) if isinstance(leads, str | int) else list(leads)
         named = {name: _at_leads(name, forecast, wanted) for name, forecast in named.items()}
     data = _score(named, _shared_axes(named), series, categories)
     if caveat:

@@ -49,7 +49,7 @@ def rps(probability: ArrayLike, outcome: ArrayLike) -> Floats:
         mean: Floats = np.full(size - 1, 1 / (size - 1)) @ error
         return mean
 
-    return _in_batches(score, *rows.shape).reshape(shape)
+    return _in_batches(score, len(rows), 2**16 // size).reshape(shape)
 
 
 def log_score(probability: ArrayLike, outcome: ArrayLike) -> Floats:
@@ -84,33 +84,36 @@ def crps_ensemble(members: ArrayLike, observed: ArrayLike, *, fair: bool = False
     """
     values, truth = np.asarray(members), np.asarray(observed, np.float64)
     shape, size = np.broadcast_shapes(values.shape[:-1], truth.shape), values.shape[-1]
+    if not size:
+        raise InputError("an ensemble needs members, on its last axis")
     rows = np.broadcast_to(values, (*shape, size)).reshape(-1, size)
     truth = np.broadcast_to(truth, shape).reshape(-1, 1)
 
     def score(part: slice) -> Floats:
-        count, _, distance, gaps = member_sums(rows[part] - truth[part])
+        errors = rows[part] - truth[part]
+        count, gaps = member_gaps(errors)
+        # In place, since a second array of this size would cost more than the sort does.
+        distance: Floats = np.abs(errors, out=errors) @ np.ones(size)
         with np.errstate(divide="ignore", invalid="ignore"):
             return (distance - gaps / (count - fair)) / count
 
-    return _in_batches(score, *rows.shape).reshape(shape)
+    return _in_batches(score, len(rows), 2**18 // size).reshape(shape)
 
 
-def member_sums(errors: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """``m``, ``Σ e``, ``Σ |e|`` and ``Σ_{i<j} |e_i − e_j|`` of ``errors (case, member)``.
+def member_gaps(errors: Floats) -> tuple[Floats, Floats]:
+    """``m`` and ``Σ_{i<j} |e_i − e_j|`` of ``errors (case, member)``.
 
-    The errors are overwritten by their magnitudes, with 0 for each missing member: a second array
-    of this size would cost more than the sort does.
+    The errors are left sorted, with 0 for each missing member.
     """
     size = errors.shape[-1]
-    errors.sort()
-    count, ones = np.full(len(errors), float(size)), np.ones(size)
-    if np.isnan(errors[:, -1]).any():  # NaN sorts last
-        absent = np.isnan(errors)
-        errors[absent] = 0
-        count -= absent.sum(-1)
-    total = errors @ ones
-    gaps = errors @ (2.0 * np.arange(size) + 1) - count * total
-    return count, total, np.abs(errors, out=errors) @ ones, gaps
+    errors.sort()  # NaN sorts last
+    ranks = 2.0 * np.arange(size) + 1
+    if not np.isnan(errors[:, -1]).any():
+        return np.full(len(errors), float(size)), errors @ (ranks - size)
+    absent, ones = np.isnan(errors), np.ones(size)
+    errors[absent] = 0
+    count = size - absent @ ones
+    return count, errors @ ranks - count * (errors @ ones)
 
 
 def _categorical(
@@ -143,16 +146,16 @@ def _checked(rows: Floats, codes: Ints, first_row: int) -> Floats:
     return scaled
 
 
-def _in_batches(score: Callable[[slice], Floats], cases: int, width: int) -> Floats:
+def _in_batches(score: Callable[[slice], Floats], cases: int, batch: int) -> Floats:
     """Score batches that fit the cache, so memory is bounded; long jobs share a few threads."""
-    scores, step = np.empty(cases), max(1, 2**16 // width)
+    scores, step = np.empty(cases), max(1, batch)
 
     def fill(start: int, stop: int) -> None:
         for first in range(start, stop, step):
             part = slice(first, min(first + step, stop))
             scores[part] = score(part)
 
-    threads = min(os.cpu_count() or 1, 4, 1 + cases // (32 * step))
+    threads = min(os.cpu_count() or 1, 4, 1 + cases // (8 * step))
     edges = np.linspace(0, cases, threads + 1).astype(int).tolist()
     with ThreadPoolExecutor(threads) as pool:
         list((pool.map if threads > 1 else map)(fill, edges[:-1], edges[1:]))

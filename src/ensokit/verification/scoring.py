@@ -11,7 +11,7 @@ from ensokit.core.arrays import Bools, Floats
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import probabilities
 from ensokit.verification.outcomes import QUARTILES, Outcomes
-from ensokit.verification.scores import crps_gaussian, log_score, member_sums, normalised, rps
+from ensokit.verification.scores import crps_gaussian, log_score, member_gaps, normalised, rps
 
 Fields = dict[str, Floats]
 
@@ -65,7 +65,9 @@ def _ensemble(members: Floats, observed: Floats) -> Fields:
     centre = np.nan_to_num(observed)  # so that a case not yet observed still counts as forecast
     errors = (members - centre[..., None]).reshape(-1, members.shape[-1])
     below, tied = (np.einsum("ij->i", test, dtype=np.int32) for test in (errors < 0, errors == 0))
-    size, total, distance, gaps = member_sums(errors)
+    size, gaps = member_gaps(errors)
+    ones = np.ones(members.shape[-1])
+    total, distance = errors @ ones, np.abs(errors, out=errors) @ ones
     with np.errstate(divide="ignore", invalid="ignore"):
         bias = total / size
         variance = (np.einsum("ij,ij->i", errors, errors) - size * bias**2) / (size - 1)

@@ -74,25 +74,25 @@ class Trigger(Result):
     def warnings(self) -> pd.DataFrame:
         """Each episode that began among the seasons forecast, and the notice that it was given.
 
+        ``first`` and ``last`` are its seasons with the event, so for a strength, those that strong.
         ``warned`` is the first issue that met the trigger for a season of the episode, and
-        ``months`` runs from it to the centre of the episode's first season: negative if late.
+        ``months`` runs from it to the centre of ``first``: negative if late.
         """
         cases, (scheme, wanted) = self.cases(), _classes(self.data.attrs["event"])
+        index, calls = self.data["index"].to_series(), cases[cases["met"]]
+        came, rows = index.index[np.isin(scheme.classify(index), wanted)], []
         with collect_notes():  # matching has told of the ties that matter
             found = episodes(self.data["index"])
-        began = found["first"].isin(cases["target"])
-        found = found[began & np.isin(scheme.classify(found["peak"]), wanted)]
-        calls = cases[cases["met"]]
-        first = [
-            calls["issue"][calls["target"].between(start, end)].min()
-            for start, end in zip(found["first"], found["last"], strict=True)
-        ]
-        warned = pd.Series(first, found.index, "datetime64[s]")
-        given = warned.notna()
-        notice = months.ordinals(found["first"][given]) - months.ordinals(warned[given])
-        return found[["first", "last", "peak"]].assign(
-            warned=warned, months=pd.Series(notice, found.index[given], float)
-        ).reset_index(drop=True)  # fmt: skip
+        for start, end, peak in zip(found["first"], found["last"], found["peak"], strict=True):
+            seasons = came[(came >= start) & (came <= end)]
+            if len(seasons) and (cases["target"] == seasons[0]).any():
+                warned = calls["issue"][calls["target"].between(start, end)].min()
+                first = months.ordinal(seasons[0])
+                notice = np.nan if pd.isna(warned) else first - months.ordinal(warned)
+                rows.append((seasons[0], seasons[-1], peak, warned, notice))
+        date = "datetime64[s]"
+        columns = {"first": date, "last": date, "peak": "f8", "warned": date, "months": "f8"}
+        return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
     def false_alarms(self) -> pd.DataFrame:
         """Each case in which the trigger was met and the event did not come."""
@@ -101,21 +101,23 @@ class Trigger(Result):
         return wrong.drop(columns=["met", "occurred"]).reset_index(drop=True)
 
     def value(
-        self, cost_loss: Sequence[float] = (0.1, 0.3, 0.5, 0.7), *, intervals: Intervals = DEFAULT
+        self,
+        cost_loss: float | Sequence[float] = (0.1, 0.3, 0.5, 0.7),
+        *,
+        intervals: Intervals = DEFAULT,
     ) -> pd.DataFrame:
         """`economic_value` for each threshold and ``cost_loss`` ratio, over the whole record.
 
         The best threshold in this table is chosen with hindsight; see `recommend_threshold`.
         """
-        check_fraction("the cost-loss ratio", *cost_loss)
+        ratios = np.atleast_1d(cost_loss).tolist()
+        check_fraction("the cost-loss ratio", *ratios)
         cases = self.cases()
         thresholds = np.union1d(THRESHOLDS, self.data.attrs["threshold"])
         acted = met(cases["probability"], thresholds[:, None])
         years = months.year(months.ordinals(cases["issue"]))
-        found = economic_value(acted, cases["occurred"].to_numpy(), years, cost_loss, intervals)
-        index = pd.MultiIndex.from_product(
-            [thresholds, cost_loss], names=["threshold", "cost_loss"]
-        )
+        found = economic_value(acted, cases["occurred"].to_numpy(), years, ratios, intervals)
+        index = pd.MultiIndex.from_product([thresholds, ratios], names=["threshold", "cost_loss"])
         columns = {name: getattr(found, name).ravel() for name in ("value", "low", "high")}
         return pd.DataFrame({"n": len(cases), **columns}, index).reset_index()
 
@@ -171,7 +173,7 @@ def trigger(
     event: str = "el_nino",
     probability: float = 0.6,
     issues: str | None = None,
-    leads: str | None = None,
+    leads: str | int | None = None,
     other_index: OtherIndex = "refuse",
 ) -> Trigger:
     """The record of acting whenever ``forecast`` gives ``event`` at least this ``probability``.
@@ -201,7 +203,7 @@ def trigger(
         raise InputError("a trigger's events are of SST anomalies in °C; give the data as such")
     chance = stated.copy(data=normalised(stated.values))[..., wanted].sum("category", skipna=False)
     scored, lead = cases.data["scored"], cases.data["lead"].values
-    leads = leads or "-".join(map(str, np.unique(lead[[0, -1]])))
+    leads = "-".join(map(str, np.unique(lead[[0, -1]]))) if leads is None else str(leads)
     newest = chance.dropna("issue", how="all").isel(issue=-1)
     newest = newest.isel(lead=np.isin(newest["lead"], lead_list(leads)))
     past = chance.sel(issue=scored["issue"], lead=lead)
