@@ -4,9 +4,10 @@ from pathlib import Path
 
 import xarray as xr
 
-from ensokit.core.errors import InputError, reading
+from ensokit.core.errors import InputError, collect_notes, note, reading
 from ensokit.core.forecasts import join
 from ensokit.core.series import last_month, on_months
+from ensokit.data import builtin
 from ensokit.data.read import choose, read_forecast, read_indices, read_series
 from ensokit.data.readers.files import FilePath
 from ensokit.data.store.stored import NAMES, available, load, load_file
@@ -40,6 +41,8 @@ def series(spec: FilePath | None = None, variable: str | None = None) -> xr.Data
     if not (name := _stored(spec)):
         return read_series(spec, variable=variable)
     data, main = _monthly(*name)
+    if variable and all(s.attrs.get("source") == builtin.SOURCE for s in data.values()):
+        spec = f"{spec} in the built-in record (`ensokit data update` brings more)"
     with reading(spec):
         return choose(data.values(), variable or main)
 
@@ -74,9 +77,13 @@ def forecast(
     """One forecast from files and stored names; where they share an issue, the later wins."""
 
     def read(*paths: FilePath) -> xr.Dataset:
-        return read_forecast(
-            *paths, variable=variable, index=index, lead_convention=lead_convention
-        )
+        with collect_notes() as notes:
+            data = read_forecast(
+                *paths, variable=variable, index=index, lead_convention=lead_convention
+            )
+        for message in notes:  # a command reads many forecasts, so each note names its own
+            note(f"{data.attrs['source']}: {message}")
+        return data
 
     names = [_stored(spec) for spec in specs]
     if not any(names):

@@ -21,6 +21,7 @@ from ensokit.core.series import (
 )
 from ensokit.forecasting.protocol import Inputs, Past
 from ensokit.indices.anomalies import centred_anomalies, is_absolute, monthly_means
+from ensokit.indices.smoothness import with_averaging
 
 _NINO34 = ("nino34", "nino34_anom", "nino3.4", "rnino34")
 MOST_SERIES = 40
@@ -87,6 +88,7 @@ def as_record(
         series = {target or str(single.name or "index"): single}
     target = _target(list(series), target)
     # A season stamped with the last month before an issue would reach into the issue month.
+    series[target] = with_averaging(series[target])
     monthly = {
         name: values
         for name, values in series.items()

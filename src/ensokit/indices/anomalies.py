@@ -7,6 +7,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
 from ensokit.core.series import SEASONAL_INDEX, SeriesLike, as_series, select, trim
+from ensokit.indices.smoothness import with_averaging
 
 # M. Tippett's fit to CPC's relative index on ERSSTv6, January to December; CPC publishes none.
 RONI_FACTORS = (1.248, 1.274, 1.339, 1.390, 1.356, 1.248, 1.187, 1.167, 1.202, 1.215, 1.221, 1.232)
@@ -100,6 +101,7 @@ def oni(series: SeriesLike, *, base: str | None = None) -> xr.DataArray:
     they have. ``base`` sets a fixed one for either.
     """
     series = as_series(series)
+    series = series if is_absolute(series) else with_averaging(series)
     if base is not None:
         series = anomalies(series, base=base)
     elif is_absolute(series):
@@ -138,10 +140,10 @@ def roni(
 
 
 def is_absolute(series: xr.DataArray) -> bool:
-    """Whether a series holds full values. Unless it says, a mean above 10 is no SST anomaly."""
+    """Whether a series holds full values. Unless it says, values mostly above 10 are."""
     if "quantity" in series.attrs:
         return bool(series.attrs["quantity"] == "absolute")
-    return bool(series.mean() > 10)
+    return bool((series > 10).sum() > series.count() / 2)
 
 
 def as_anomalies(series: SeriesLike) -> xr.DataArray:

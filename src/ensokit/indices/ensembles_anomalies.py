@@ -31,6 +31,7 @@ from ensokit.indices.ensembles import (
     on_one_base,
     shaped_like,
 )
+from ensokit.indices.smoothness import with_averaging
 
 # These models start from the CFSR reanalysis, whose tropical Pacific warms abruptly in 1999.
 _KNOWN_MODELS, _KNOWN_BREAK = re.compile("cfsv2|ccsm4|cesm1", re.IGNORECASE), "1999-01"
@@ -159,6 +160,7 @@ def checked_observations(model: xr.DataArray, observed: SeriesLike) -> xr.DataAr
     series = trim(as_series(observed))
     if series.ndim != 1:
         raise InputError(f"the observations have dimensions {series.dims}; select one series")
+    series = series if is_absolute(series) else with_averaging(series)
     wanted, seen = averaging_of(model) or 1, averaging_of(series) or 1
     if wanted < seen:
         raise InputError(

@@ -18,7 +18,7 @@ from ensokit.indices.ensembles_anomalies import (
     on_observed_base,
     units_of,
 )
-from ensokit.verification.smoothness import apparent_averaging
+from ensokit.indices.smoothness import apparent_averaging
 
 Forecasts = Mapping[str, xr.Dataset]
 OtherIndex = Literal["refuse", "if_none", "allow"]
@@ -97,8 +97,7 @@ def _holds_full_values(forecast: xr.Dataset) -> bool:
     name = next((name for name in ("mean", "members") if name in forecast), None)
     if name is None or "quantity" in forecast.attrs:
         return name is not None and forecast.attrs["quantity"] == "absolute"
-    # One wild value must not decide it; the median is slow, so it only confirms.
-    return is_absolute(forecast[name]) and is_absolute(forecast[name].median())
+    return is_absolute(forecast[name])
 
 
 def _observed_anomalies(observed: xr.DataArray, *, centred: bool) -> xr.DataArray:

@@ -79,11 +79,9 @@ def _on_grid(rows: pd.DataFrame) -> xr.Dataset:
             f"({_cases(rows, impossible)}); check the years"
         )
     size = rows["mean"].abs() if "mean" in rows else pd.Series([0.0])
-    if size.quantile(0.9, "lower") < 4 and (size > 10).any():
-        raise InputError(
-            f"{size.max():g} among anomalies in °C ({_cases(rows, size > 10)}); "
-            "correct it, or leave the cell empty"
-        )
+    if size.quantile(0.9, "lower") < 4 and (absurd := size > 10).any():
+        note(f"Dropped values such as {size.max():g} among anomalies: {_cases(rows, absurd)}.")
+        rows, lead = rows[~absurd], lead[~absurd]
     along = {"lead" if n == "target" else n: lead if n == "target" else rows[n] for n in labels}
     axes = {dim: pd.factorize(values, sort=True) for dim, values in along.items()}
     shape = [len(values) for _, values in axes.values()]

@@ -109,8 +109,8 @@ def issued(entries: Sequence[Entry]) -> xr.Dataset:
             note(f"`ensokit data list {name}` shows what was repaired or dropped in that archive.")
         for part in parts:
             note_redrawn([part])
-        # Joined last, the earliest part says what type each model is.
-        whole = join(sorted(parts, key=lambda part: part["issue"].values[0], reverse=True))
+        # The earliest part says what type each model is.
+        whole = join(sorted(parts, key=lambda part: part["issue"].values[0]))
         if "model" in whole.dims:
             whole = whole.dropna("model", how="all")
         whole.attrs.pop("vintage", None)

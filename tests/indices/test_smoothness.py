@@ -5,7 +5,8 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import ensokit as ek
-from ensokit.verification.smoothness import apparent_averaging
+from ensokit.data import builtin
+from ensokit.indices.smoothness import apparent_averaging
 
 RECORDS = "ersst5.nino.mth.91-20.ascii", "sstoi.indices_v2.1_to202603"
 
@@ -40,3 +41,10 @@ def test_short_gappy_constant_and_erratic_series_show_nothing():
     yearly = np.where(month % 12, np.nan, noise)
     for values in (noise[:1], noise[:20].cumsum(), yearly, np.ones(240), noise):
         assert apparent_averaging(values) is None
+
+
+def test_unlabelled_seasons_are_not_averaged_again_or_forecast_as_months():
+    seasons = ek.oni(builtin.ersst()).drop_attrs().rename(None)
+    assert ek.oni(seasons).equals(seasons)
+    with pytest.raises(ek.InputError, match="three-month means"):
+        ek.hindcast(ek.Persistence(), seasons, split=ek.PastOnly("2010-01"))

@@ -1,16 +1,26 @@
 """Tell monthly anomalies from three-month means, for a series that does not say which it holds."""
 
 import numpy as np
+import xarray as xr
 
 from ensokit.core.arrays import Floats
 from ensokit.core.categories import round_decimal
-from ensokit.core.errors import InputError
+from ensokit.core.errors import InputError, note
 
 _MIN_MONTHS = 24
 _WAVE = np.hanning(17)[1:-1] * np.exp(2j * np.pi * np.arange(15) / 3)
 _WAVE /= np.linalg.norm(_WAVE)
 # The Niño indices have a relative power of about 0.65 as months, and 0.03 as seasons.
 _DIVIDE = 0.17
+
+
+def with_averaging(series: xr.DataArray) -> xr.DataArray:
+    """A series that is marked as seasons if it does not say what it holds and varies as they do."""
+    silent = "averaging" not in series.attrs and series.ndim == 1
+    if silent and apparent_averaging(series.values) == 3:
+        note("The series states no averaging, and varies as three-month means do; it is taken so.")
+        return series.assign_attrs(averaging=3)
+    return series
 
 
 def apparent_averaging(values: Floats) -> int | None:
@@ -33,6 +43,7 @@ def apparent_averaging(values: Floats) -> int | None:
     if _DIVIDE / doubt < relative < _DIVIDE * doubt:
         raise InputError(
             "the observations do not say whether they are monthly values or three-month means, and "
-            "could be either; give --obs-averaging 1 or 3 (in Python, the attribute averaging)"
+            "could be either; say 1 or 3 in a column or attribute named averaging, or with "
+            "verify's and trigger's --obs-averaging"
         )
     return 1 if relative > _DIVIDE else 3
