@@ -110,6 +110,13 @@ def last_month(series: xr.DataArray) -> int:
     return months.ordinal(trim(series)["time"].values[-1])
 
 
+def is_absolute(series: xr.DataArray) -> bool:
+    """Whether a series holds full values. Unless it says, values mostly above 10 are."""
+    if "quantity" in series.attrs:
+        return bool(series.attrs["quantity"] == "absolute")
+    return bool((series > 10).sum() > series.count() / 2)
+
+
 def index_name(data: xr.DataArray | xr.Dataset) -> str:
     """The index as people write it, such as ``Niño 3.4``."""
     key = str(data.attrs.get("index") or getattr(data, "name", None) or "the index")

@@ -7,13 +7,12 @@ from pathlib import Path
 import xarray as xr
 
 from ensokit.core.errors import InputError
-from ensokit.core.series import index_name
+from ensokit.core.series import index_name, is_absolute
 from ensokit.data import inputs
 from ensokit.data.readers.files import kind as file_kind
 from ensokit.data.readers.grids import is_grid, open_grid
 from ensokit.data.readers.netcdf import open_netcdf
 from ensokit.data.store.catalog import DATASETS
-from ensokit.indices.anomalies import is_absolute
 from ensokit.indices.cells import REGIONS, find_region
 from ensokit.indices.kinds import RELATIVE
 

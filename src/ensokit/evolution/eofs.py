@@ -7,12 +7,11 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.arrays import Floats
 from ensokit.core.errors import InputError
-from ensokit.core.series import SeriesLike
+from ensokit.core.series import SeriesLike, is_absolute
 from ensokit.core.words import listed
 from ensokit.evolution.correlation import pair_correlation, year_windows
 from ensokit.evolution.record import CALENDAR, CONSTANT, FEWEST_YEARS, Analysis, Record, only
 from ensokit.evolution.segments import Modes, decompose, project
-from ensokit.indices.anomalies import is_absolute
 
 LONGEST_SEGMENT = 60
 Z_95 = 1.959964

@@ -16,11 +16,12 @@ from ensokit.core.series import (
     SeriesLike,
     as_series,
     describe,
+    is_absolute,
     on_months,
     trim,
 )
 from ensokit.forecasting.protocol import Inputs, Past
-from ensokit.indices.anomalies import centred_anomalies, is_absolute, monthly_means
+from ensokit.indices.anomalies import centred_anomalies, monthly_means
 from ensokit.indices.smoothness import with_averaging
 
 _NINO34 = ("nino34", "nino34_anom", "nino3.4", "rnino34")

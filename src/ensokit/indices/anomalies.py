@@ -6,7 +6,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
-from ensokit.core.series import SEASONAL_INDEX, SeriesLike, as_series, select, trim
+from ensokit.core.series import SEASONAL_INDEX, SeriesLike, as_series, is_absolute, select, trim
 from ensokit.indices.smoothness import with_averaging
 
 # M. Tippett's fit to CPC's relative index on ERSSTv6, January to December; CPC publishes none.
@@ -101,7 +101,7 @@ def oni(series: SeriesLike, *, base: str | None = None) -> xr.DataArray:
     they have. ``base`` sets a fixed one for either.
     """
     series = as_series(series)
-    series = series if is_absolute(series) else with_averaging(series)
+    series = with_averaging(series)
     if base is not None:
         series = anomalies(series, base=base)
     elif is_absolute(series):
@@ -137,13 +137,6 @@ def roni(
 ) -> xr.DataArray:
     """The Relative Oceanic Niño Index in °C: three-month means of `relative_anomalies`."""
     return seasonal_mean(relative_anomalies(nino34, tropics, base=base))
-
-
-def is_absolute(series: xr.DataArray) -> bool:
-    """Whether a series holds full values. Unless it says, values mostly above 10 are."""
-    if "quantity" in series.attrs:
-        return bool(series.attrs["quantity"] == "absolute")
-    return bool((series > 10).sum() > series.count() / 2)
 
 
 def as_anomalies(series: SeriesLike) -> xr.DataArray:

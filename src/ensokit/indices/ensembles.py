@@ -15,9 +15,8 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import as_forecast
 from ensokit.core.leads import lead_list
-from ensokit.core.series import SEASONAL_INDEX, select
+from ensokit.core.series import SEASONAL_INDEX, is_absolute, select
 from ensokit.core.words import listed
-from ensokit.indices.anomalies import is_absolute
 
 AXES = ("model", "issue", "lead", "member")
 # Two modes and a mean cannot be told from fewer trajectories.

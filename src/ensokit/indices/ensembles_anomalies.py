@@ -15,12 +15,13 @@ from ensokit.core.series import (
     SeriesLike,
     as_series,
     describe,
+    is_absolute,
     select,
     trim,
     units_label,
 )
 from ensokit.core.words import listed
-from ensokit.indices.anomalies import as_anomalies, is_absolute, monthly_means, oni, seasonal_mean
+from ensokit.indices.anomalies import as_anomalies, monthly_means, oni, seasonal_mean
 from ensokit.indices.ensembles import (
     Ensemble,
     Starts,
@@ -160,7 +161,7 @@ def checked_observations(model: xr.DataArray, observed: SeriesLike) -> xr.DataAr
     series = trim(as_series(observed))
     if series.ndim != 1:
         raise InputError(f"the observations have dimensions {series.dims}; select one series")
-    series = series if is_absolute(series) else with_averaging(series)
+    series = with_averaging(series)
     wanted, seen = averaging_of(model) or 1, averaging_of(series) or 1
     if wanted < seen:
         raise InputError(

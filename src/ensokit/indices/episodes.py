@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from ensokit.core.arrays import Bools, Ints
 from ensokit.core.categories import ENSO, STRENGTH, Categories, round_decimal
 from ensokit.core.errors import InputError, note
-from ensokit.core.series import SeriesLike, as_series, index_name, trim
-from ensokit.indices.anomalies import is_absolute
+from ensokit.core.series import SeriesLike, as_series, index_name, is_absolute, trim
 
 SEASONS_IN_EPISODE = 5
 # ±0.5 means nothing in their units, and SOI and OLR are negative in El Niño.

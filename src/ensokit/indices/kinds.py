@@ -7,13 +7,12 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import targets
-from ensokit.core.series import index_name, select, trim, units_label
+from ensokit.core.series import index_name, is_absolute, select, trim, units_label
 from ensokit.indices.anomalies import (
     RONI_FACTORS,
     anomalies,
     as_anomalies,
     centred_bases,
-    is_absolute,
     named_by_season,
     oni,
     relative_anomalies,

@@ -6,6 +6,7 @@ import xarray as xr
 from ensokit.core.arrays import Floats
 from ensokit.core.categories import round_decimal
 from ensokit.core.errors import InputError, note
+from ensokit.core.series import is_absolute
 
 _MIN_MONTHS = 24
 _WAVE = np.hanning(17)[1:-1] * np.exp(2j * np.pi * np.arange(15) / 3)
@@ -16,7 +17,7 @@ _DIVIDE = 0.17
 
 def with_averaging(series: xr.DataArray) -> xr.DataArray:
     """A series that is marked as seasons if it does not say what it holds and varies as they do."""
-    silent = "averaging" not in series.attrs and series.ndim == 1
+    silent = "averaging" not in series.attrs and series.ndim == 1 and not is_absolute(series)
     if silent and apparent_averaging(series.values) == 3:
         note("The series states no averaging, and varies as three-month means do; it is taken so.")
         return series.assign_attrs(averaging=3)
@@ -34,8 +35,8 @@ def apparent_averaging(values: Floats) -> int | None:
     power = power[~np.isnan(power)]
     if min(power.size + _WAVE.size, values.size) < _MIN_MONTHS:
         return None
-    change = np.nanmean(steps**2)
-    if not 0 < change < np.nanvar(values):  # a lag correlation under a half is no SST index's
+    change = np.nanvar(steps)
+    if not 1e-12 < change < np.nanvar(values):  # a lag correlation under a half is no SST index's
         return None
     in_tenths = np.nanmax(np.abs(values - round_decimal(values))) < 1e-6
     rounding = 3 * 0.1**2 / 12 if in_tenths else 0  # differencing triples noise at this period

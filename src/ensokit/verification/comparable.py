@@ -9,9 +9,9 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.errors import InputError, note
-from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX
+from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX, is_absolute
 from ensokit.core.words import listed
-from ensokit.indices.anomalies import as_anomalies, centred_anomalies, is_absolute, seasonal_mean
+from ensokit.indices.anomalies import as_anomalies, centred_anomalies, seasonal_mean
 from ensokit.indices.ensembles import averaging_of
 from ensokit.indices.ensembles_anomalies import (
     is_standardised,

@@ -14,9 +14,16 @@ from ensokit.core.categories import ENSO, STRENGTH, Categories
 from ensokit.core.errors import InputError, note, reading
 from ensokit.core.forecasts import VARIABLES, as_forecast
 from ensokit.core.leads import lead_list
-from ensokit.core.series import INDEX_NAMES, SeriesLike, as_series, describe, select, trim
+from ensokit.core.series import (
+    INDEX_NAMES,
+    SeriesLike,
+    as_series,
+    describe,
+    is_absolute,
+    select,
+    trim,
+)
 from ensokit.core.words import listed
-from ensokit.indices.anomalies import is_absolute
 from ensokit.indices.ensembles_anomalies import is_standardised
 from ensokit.verification import comparable
 from ensokit.verification.cases import Cases

@@ -10,12 +10,12 @@ from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import at_targets, targets
-from ensokit.core.series import SeriesLike, describe
+from ensokit.core.series import SeriesLike, describe, is_absolute
 from ensokit.forecasting.correction.fitted import FittedCorrection, moved_to
 from ensokit.forecasting.correction.methods import METHODS, Coefficients, fit
 from ensokit.forecasting.correction.result import Correction, scored
 from ensokit.forecasting.splits import Fold, LeaveYearsOut, Split, refit
-from ensokit.indices.anomalies import as_anomalies, is_absolute
+from ensokit.indices.anomalies import as_anomalies
 from ensokit.indices.ensembles import (
     FEWEST_YEARS,
     FOLD_NORMALS,
