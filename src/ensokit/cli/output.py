@@ -18,7 +18,7 @@ MOST_ROWS = 60
 
 def say(text: str = "") -> None:
     """Print plain text."""
-    console().print(Text(printable(text)), soft_wrap=True)
+    console().print(Text(printable(text)))
 
 
 def show(table: pd.DataFrame, title: str = "", *, decimals: int = 3) -> None:
@@ -36,7 +36,7 @@ def show(table: pd.DataFrame, title: str = "", *, decimals: int = 3) -> None:
     for row in with_month_labels(table.head(MOST_ROWS)).itertuples(index=False):
         grid.add_row(*map(cell, row))
     say(f"\n{title}" if title else "")
-    console().print(grid)
+    console().print(grid, soft_wrap=False)
     if len(table) > MOST_ROWS:
         say(f"... and {len(table) - MOST_ROWS} more rows; --out DIR writes them all")
 

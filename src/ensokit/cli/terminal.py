@@ -1,11 +1,10 @@
 """The terminal around every command: progress while it runs, then its notes or its one error."""
 
 import os
-import shutil
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import wraps
+from functools import cache, wraps
 
 import typer
 from rich.console import Console
@@ -21,10 +20,19 @@ class _Console(Console):
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
+@cache
+def _screen(*, stderr: bool) -> Console:
+    return _Console(stderr=stderr)
+
+
 def console(*, stderr: bool = False) -> Console:
-    """A console on the current streams. Piped tables are not squeezed to a screen's width."""
-    piped = not (sys.stderr if stderr else sys.stdout).isatty()
-    return _Console(stderr=stderr, width=200 if piped else shutil.get_terminal_size().columns)
+    """A console on the current streams.
+
+    A screen has just one, so that text is printed above any progress. Piped text is not wrapped.
+    """
+    if (sys.stderr if stderr else sys.stdout).isatty():
+        return _screen(stderr=stderr and not sys.stdout.isatty())
+    return _Console(stderr=stderr, width=200, soft_wrap=True)
 
 
 def command(run: Callable[..., None], *, spinner: bool = True) -> Callable[..., None]:
@@ -39,7 +47,7 @@ def command(run: Callable[..., None], *, spinner: bool = True) -> Callable[..., 
             *columns,
             console=errors,
             transient=True,
-            redirect_stdout=sys.stdout.isatty(),
+            redirect_stdout=False,
         )
         progress.add_task("")
         with collect_notes() as notes:
@@ -60,4 +68,4 @@ def command(run: Callable[..., None], *, spinner: bool = True) -> Callable[..., 
 def _tell(errors: Console, heading: str, style: str, message: object) -> None:
     from ensokit.core.text import printable  # brings pandas, which --help does without
 
-    errors.print(Text.assemble((heading, style), printable(message)), soft_wrap=True)
+    errors.print(Text.assemble((heading, style), printable(message)))

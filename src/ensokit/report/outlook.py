@@ -102,6 +102,6 @@ def _roni() -> str:
 def _reach(result: Outlook) -> str:
     if "rpss" not in result.data:
         return "No track record yet"
-    if not (ahead := leads_with_skill(result.data)):
-        return "No better than climatology"
-    return f"Some skill through {season_in_words(result.issue + int(result.lead[ahead - 1]))}"
+    if not (ahead := leads_with_skill(result.data, clearly=True)):
+        return "No clear skill from this month"
+    return f"Clear skill to {season_in_words(result.issue + int(result.lead[ahead - 1]))}"

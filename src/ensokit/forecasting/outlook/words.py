@@ -70,9 +70,9 @@ def other_data(inputs: Sequence[str], past: Past) -> str:
     return "; ".join([_subject(name) for name in inputs if name in past.inputs] + by_month)
 
 
-def leads_with_skill(data: xr.Dataset) -> int:
+def leads_with_skill(data: xr.Dataset, *, clearly: bool = False) -> int:
     """For how many leads running, from the first, the track record beat climatology."""
-    return int(np.cumprod(data["rpss"].values > 0).sum())
+    return int(np.cumprod(data["rpss_low" if clearly else "rpss"].values > 0).sum())
 
 
 def _issue(data: xr.Dataset) -> int:
@@ -274,7 +274,7 @@ def _reach(data: xr.Dataset) -> str:
         lead = int(data["lead"][count - 1])
         return f"up to {_months(lead)} ahead" if lead else "for the first season"
 
-    ahead, clear = leads_with_skill(data), int(np.cumprod(data["rpss_low"].values > 0).sum())
+    ahead, clear = leads_with_skill(data), leads_with_skill(data, clearly=True)
     if not ahead:
         return "did no better than the long-term odds, even for its first season"
     if not clear:
