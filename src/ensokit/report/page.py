@@ -16,6 +16,7 @@ from markupsafe import Markup, escape
 from ensokit.core.errors import InputError, collect_notes
 from ensokit.core.forecasts import as_forecast
 from ensokit.core.series import SeriesLike, as_series
+from ensokit.data import store
 from ensokit.report.materials import Materials
 
 SECTIONS = {
@@ -56,7 +57,7 @@ def write_report(
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder; name the page, as {Path(path) / 'report.html'}")
     if parallel:
-        with ProcessPoolExecutor(1) as pool:
+        with ProcessPoolExecutor(1, initializer=_use_store, initargs=(store.home(),)) as pool:
             other = pool.submit(_sections, _JOBS[1], materials)
             sections = _sections(_JOBS[0], materials) | other.result()
     else:
@@ -66,6 +67,11 @@ def write_report(
     Path(path).write_text(page, encoding="utf-8")
     found = materials.outlook.findings()
     return "\n".join(found[key] for key in ("status", "state", "outlook", "trust", "method"))
+
+
+def _use_store(home: Path) -> None:
+    # From Python 3.14 a worker gets the environment as it was when the first one started.
+    os.environ["ENSOKIT_HOME"] = str(home)
 
 
 def _sections(names: tuple[str, ...], materials: Materials) -> dict[str, str]:
