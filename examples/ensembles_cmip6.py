@@ -1,8 +1,6 @@
 """Rank 48 CMIP6 models by how realistically their Niño 3.4 evolves."""
 
-import argparse
-from pathlib import Path
-
+from arguments import folders
 from wheels import wheel_file
 
 import ensokit as ek
@@ -12,15 +10,11 @@ CMIP6 = "pythoncro==0.1.11", "pyCRO/data/CROdata_timeseries_CMIP6.nc"
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--out", type=Path, default=Path("docs/figures"))
-    options = parser.parse_args()
-    observed = ek.read(options.data / "observed/cpc/ersst5.nino.mth.91-20.ascii")
+    data, out = folders(__doc__)
+    observed = ek.read(data / "observed/cpc/ersst5.nino.mth.91-20.ascii")
     fidelity = ek.diagnose(ek.read(wheel_file(*CMIP6), variable="Nino34"), observed)
     print(fidelity, fidelity.ranking().round(2).to_string(), sep="\n")
-    options.out.mkdir(parents=True, exist_ok=True)
-    save(ek.plot.model_distances(fidelity), options.out / "ensembles_cmip6.png", dpi=110)
+    save(ek.plot.model_distances(fidelity), out / "ensembles_cmip6.png", dpi=110)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,15 @@
 """The evolution paper's figures 8 and 9, and skill maps, on NMME and C3S hindcasts."""
 
-import argparse
-from pathlib import Path
+from arguments import folders
 
 import ensokit as ek
 from ensokit.plot.style import save
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--out", type=Path, default=Path("docs/figures"))
-    options = parser.parse_args()
-    folder = options.data / "ensembles"
-    observed = ek.read(options.data / "observed/cpc/ersst5.nino.mth.91-20.ascii")
+    data, out = folders(__doc__)
+    folder = data / "ensembles"
+    observed = ek.read(data / "observed/cpc/ersst5.nino.mth.91-20.ascii")
 
     nmme = ek.read_ensemble(folder / "nmme_june_starts.nc", variable="ssta")
     fidelity = ek.diagnose(nmme, observed, issues="1991-06:2020-06", leads="0-8")
@@ -25,10 +21,9 @@ def main():
     print(fidelity, fidelity.ranking().round(3).to_string(), sep="\n")
     for result in correction, ek.correct(c3s, observed):
         print(result, result.mse.to_pandas().round(3), sep="\n")
-    options.out.mkdir(parents=True, exist_ok=True)
-    save(ek.plot.fidelity_figure(fidelity), options.out / "ensembles_fidelity.png", dpi=130)
-    save(ek.plot.gain_figure(correction), options.out / "ensembles_gain.png", dpi=130)
-    save(ek.plot.skill_figure(skill), options.out / "ensembles_skill.png", dpi=130)
+    save(ek.plot.fidelity_figure(fidelity), out / "ensembles_fidelity.png", dpi=130)
+    save(ek.plot.gain_figure(correction), out / "ensembles_gain.png", dpi=130)
+    save(ek.plot.skill_figure(skill), out / "ensembles_skill.png", dpi=130)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Would the paper's correction have helped the forecasts that IRI's plume really issued?"""
 
-import argparse
-from pathlib import Path
+from arguments import folders
 
 import ensokit as ek
 
@@ -13,9 +12,7 @@ def gains(correction):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    data = parser.parse_args().data
+    data, _ = folders(__doc__)
     # The fixed-width archive comes second, because it has the values as first published.
     plume = ek.read_forecast(
         *(data / "issued/iri" / f for f in ("enso_plumes.json", "ensofcst_ALL.txt"))

@@ -1,10 +1,8 @@
 """Are other indices as low-dimensional as Niño 3.4? And what do two-year segments show?"""
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
+from arguments import folders
 from wheels import wheel_file
 
 import ensokit as ek
@@ -79,12 +77,9 @@ def print_two_years(eofs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--out", type=Path, default=Path("out/evolution"))
-    options = parser.parse_args()
+    data, out = folders(__doc__, out="out/evolution")
 
-    series = observed_indices(options.data)
+    series = observed_indices(data)
     indices = ek.trajectory_eofs(series)
     print_indices(indices, ek.trajectory_eofs(ek.seasonal_mean(series)))
 
@@ -100,13 +95,12 @@ def main():
     print(two_years.summary())
     print_two_years(two_years)
 
-    options.out.mkdir(parents=True, exist_ok=True)
     figures = {
         "indices": dimensionality_figure(indices, models, observed),
         "two_years": two_year_figure(two_years),
     }
     for name, figure in figures.items():
-        ek.plot.save(figure, options.out / f"evolution_{name}.png", dpi=120)
+        ek.plot.save(figure, out / f"evolution_{name}.png", dpi=120)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """Reproduce Tippett and L'Heureux (2020): its figures, and its numbers beside ours."""
 
-import argparse
-from pathlib import Path
-
 import xarray as xr
+from arguments import folders
 
 import ensokit as ek
 from ensokit.data.builtin import ersst
@@ -79,24 +77,20 @@ def comparison(study, early, sst, data):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--out", type=Path, default=Path("out/evolution"))
-    options = parser.parse_args()
+    data, out = folders(__doc__, out="out/evolution")
 
-    sst = ek.read(options.data / "observed/other/oisst_v2_nino34.nc")
+    sst = ek.read(data / "observed/other/oisst_v2_nino34.nc")
     sst = sst.sel(time=slice("1982-01", "2019-06"))
     study = ek.evolution_study(sst)
     early = ek.evolution_study(ersst().sel(time=slice("1945", "1981")))
 
     print("| | Published | Computed |\n|---|---|---|")
-    for row in comparison(study, early.eofs, sst, options.data):
+    for row in comparison(study, early.eofs, sst, data):
         print(f"| {' | '.join(row)} |")
     figures = ek.plot.evolution_figures(study)
     figures |= {f"fig{k}_1945_1981": ek.plot.evolution_figure(early, k) for k in (1, 2, 3)}
-    options.out.mkdir(parents=True, exist_ok=True)
     for name, figure in figures.items():
-        ek.plot.save(figure, options.out / f"evolution_{name}.png", dpi=120)
+        ek.plot.save(figure, out / f"evolution_{name}.png", dpi=120)
 
 
 if __name__ == "__main__":

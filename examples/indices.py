@@ -1,19 +1,15 @@
 """Set computed indices beside CPC's, and draw ONI's history and a map of trajectory EOFs."""
 
-import argparse
-from pathlib import Path
+from arguments import folders
 
 import ensokit as ek
 from ensokit.plot.style import save
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--out", type=Path, default=Path("docs/figures"))
-    options = parser.parse_args()
-    cpc = options.data / "observed/cpc"
-    sst = ek.open_grid(options.data / "observed/gridded/ersstv5_sst.mnmean_201001-202008.nc")
+    data, out = folders(__doc__)
+    cpc = data / "observed/cpc"
+    sst = ek.open_grid(data / "observed/gridded/ersstv5_sst.mnmean_201001-202008.nc")
     regions = cpc / "ersst5.nino.mth.91-20.ascii"
     relative = ek.read(cpc / "Rnino34_v5_to202603.ascii.txt")
     oni = ek.read(cpc / "oni_v5_toAMJ2026.ascii.txt")
@@ -37,11 +33,10 @@ def main():
     maps = ek.trajectory_maps(sst)
     box = maps.explained().sel(lat=slice(5, -5), lon=slice(190, 240))
     print(maps.summary(), f"In Niño 3.4: {box.min():.0%} to {box.max():.0%}.")
-    options.out.mkdir(parents=True, exist_ok=True)
     tenths = ek.read(cpc / "oni_v5_tenths.csv")
     history = ek.plot.index_history(oni, ek.episodes(tenths))
-    save(history, options.out / "indices_history.png", dpi=130)
-    save(ek.plot.trajectory_map(maps), options.out / "indices_map.png", dpi=130)
+    save(history, out / "indices_history.png", dpi=130)
+    save(ek.plot.trajectory_map(maps), out / "indices_map.png", dpi=130)
 
 
 if __name__ == "__main__":

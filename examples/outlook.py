@@ -1,7 +1,6 @@
 """Draw the outlook of April 2024 from the built-in record, for docs/forecasting.md."""
 
-import argparse
-from pathlib import Path
+from arguments import folders
 
 import ensokit as ek
 from ensokit.data.builtin import oras5
@@ -18,12 +17,9 @@ def panels(result):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path("docs/figures"))
-    out = parser.parse_args().out
+    _, out = folders(__doc__)
     result = ek.outlook(oras5(), issue="2024-04")
     print(result.summary())
-    out.mkdir(parents=True, exist_ok=True)
     save(panels(result), out / "outlook.png", dpi=110)
 
 

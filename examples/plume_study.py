@@ -1,9 +1,7 @@
 """Forecasters against the model plume: the study's numbers and figures, and what it left undone."""
 
-import argparse
-from pathlib import Path
-
 import pandas as pd
+from arguments import folders
 
 import ensokit as ek
 from ensokit.plot import plume as plume_figures
@@ -98,11 +96,8 @@ def the_rest(pair, strengths, oni, roni):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--out", type=Path, default=Path("docs/figures"))
-    arguments = parser.parse_args()
-    iri, cpc = arguments.data / "issued/iri", arguments.data / "observed/cpc"
+    data, out = folders(__doc__)
+    iri, cpc = data / "issued/iri", data / "observed/cpc"
     pair = {
         "official": ek.read_forecast(iri / "enso_cpc_prob.json"),
         "objective": ek.read_forecast(
@@ -110,13 +105,12 @@ def main():
         ),
     }
     plume = ek.read_forecast(iri / "enso_plumes.json")
-    strengths = ek.read_forecast(arguments.data / "issued/2026/cpc_strengths_2026-05_to_11.csv")
+    strengths = ek.read_forecast(data / "issued/2026/cpc_strengths_2026-05_to_11.csv")
     oni, roni = ek.read(cpc / "oni_v5_tenths.csv"), ek.read(cpc / "RONI_v6_toMJJ2026.ascii.txt")
     drawn = the_study(pair, oni, roni) | the_plume(pair["objective"], plume, oni)
     the_rest(pair, strengths, oni, roni)
-    arguments.out.mkdir(parents=True, exist_ok=True)
     for name, figure in drawn.items():
-        ek.plot.save(figure, arguments.out / f"verification_{name}.png", dpi=130)
+        ek.plot.save(figure, out / f"verification_{name}.png", dpi=130)
 
 
 if __name__ == "__main__":
