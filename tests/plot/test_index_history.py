@@ -1,3 +1,4 @@
+import ensokit as ek
 from ensokit.core.series import select
 from ensokit.data.read import read_series
 from ensokit.indices.episodes import episodes
@@ -15,3 +16,7 @@ def test_each_episode_in_view_is_coloured_and_the_strongest_dated(shared):
 def test_a_series_of_unknown_units_is_not_labelled_celsius(shared):
     ax = index_history(read_series(shared / "observed/psl/meiv2.data"))
     assert (ax.get_ylabel(), len(ax.collections)) == ("MEI", 0)
+
+
+def test_a_notebook_can_show_a_figure_without_pyplot():
+    assert ek.plot.index_history(ek.load("oni")).figure._repr_png_().startswith(b"\x89PNG")

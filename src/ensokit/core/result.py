@@ -36,7 +36,10 @@ class Result:
     def from_netcdf(cls, path: str | PathLike[str]) -> Self:
         """Open a result that `to_netcdf` saved."""
         dates = xr.coders.CFDatetimeCoder(time_unit="s")
-        data = xr.load_dataset(path, decode_times=dates, decode_timedelta=False)
+        try:
+            data = xr.load_dataset(path, decode_times=dates, decode_timedelta=False)
+        except ValueError:  # not NetCDF at all
+            data = xr.Dataset()
         if data.attrs.pop("ensokit_result", None) != cls.__name__:
             raise InputError(f"{path}: this is not a saved {cls.__name__}")
         if data.attrs.pop("ensokit_format") > FORMAT:

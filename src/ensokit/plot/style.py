@@ -4,6 +4,7 @@ The colours are from the colour-blind-safe sets of Okabe and Ito, Paul Tol and C
 blue are kept for warm and cold, and CPC, IRI and ensokit each keep a colour of their own.
 """
 
+import io
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
@@ -64,9 +65,17 @@ def styled(draw: Callable[P, T]) -> Callable[P, T]:
     return in_style
 
 
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """For notebooks, which show a plain Figure only once pyplot has been started."""
+        png = io.BytesIO()
+        save(self, png, format="png", dpi=110)
+        return png.getvalue()
+
+
 def new_figure(width: float = 7.0, height: float = 3.6) -> Figure:
     """A figure, in inches, that needs no screen and is not kept alive by pyplot."""
-    return Figure(figsize=(width, height), layout="constrained")
+    return _Figure(figsize=(width, height), layout="constrained")
 
 
 def axes(ax: Axes | None, width: float = 7.0, height: float = 3.6) -> Axes:
