@@ -183,3 +183,11 @@ def test_probabilities_can_be_declared_monthly(tiny):
     given = PHASES, "2,0,0,1", "0 0.6 0"
     assert tiny(*given, heading="nino34")["rps"] == 0.5
     assert tiny(*given, "--averaging", 1, heading="nino34")["rps"] == 0
+
+
+def test_a_forecast_of_another_record_is_labelled(run, home, tmp_path):
+    run("hindcast", "ar1", "--obs", "oras5", "--issues", "2015:", "--out", tmp_path, "--no-figures")
+    label = "Forecasts of ORAS5's index are scored against ERSST's."
+    for file in ("probabilities.csv", "seasonal.nc"):
+        assert label in run("verify", tmp_path / file, "--obs", "oni")
+        assert "scored against" not in run("verify", tmp_path / file, "--obs", "oras5")

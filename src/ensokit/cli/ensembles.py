@@ -51,8 +51,8 @@ def observations(model: Model, spec: str | None, variable: str | None) -> "xr.Da
     """The observations asked for, or else the best at hand for this model's averaging."""
     from ensokit.data import inputs
 
-    if spec is None and variable is None and model.attrs.get("averaging") == 3:
-        return inputs.seasonal_index("oni")
+    if spec is None and variable is None:
+        return inputs.observations(None, monthly=model.attrs.get("averaging") != 3)
     return inputs.series(spec, variable)
 
 

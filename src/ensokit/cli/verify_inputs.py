@@ -9,7 +9,7 @@ import xarray as xr
 from ensokit.cli.options import by_name
 from ensokit.core.categories import ENSO, STRENGTH, Categories
 from ensokit.core.errors import InputError, note, reading
-from ensokit.core.forecasts import MEMBER_TYPES
+from ensokit.core.forecasts import MEMBER_TYPES, main_index
 from ensokit.core.leads import lead_groups, lead_list
 from ensokit.core.series import SEASONAL_INDEX, select
 from ensokit.data import inputs
@@ -56,23 +56,18 @@ def observations(
     """The series asked for; unless told otherwise, that of the index most issues forecast."""
     if averaging is not None and spec is None:
         raise InputError("--obs-averaging describes the file given with --obs; add that too")
-    aims = []
+    chosen = []
     for name, forecast in given.items():
         with reading(name):
-            aims += select(forecast, issues, "issue")["target_index"].values.tolist()
-    monthly = all(forecast.attrs.get("averaging") == 1 for forecast in given.values())
-    known, counts = np.unique([aim for aim in aims if aim != "unknown"], return_counts=True)
-    target = str(known[counts.argmax()]) if known.size else "nino34"
-    if variable is not None:
-        series = inputs.series(spec, variable)
-    elif spec is not None:
-        series = _in_file(spec, target) if known.size else inputs.series(spec)
-    elif (seasonal := SEASONAL_INDEX.get(target, target)) not in SEASONAL_INDEX.values():
-        raise InputError(f"the forecasts are of {target}; give its observations with --obs")
+            chosen.append(select(forecast, issues, "issue"))
+    target = main_index(chosen)
+    if spec is None and variable is None:
+        monthly = all(forecast.attrs.get("averaging") == 1 for forecast in chosen)
+        series = inputs.observations(target, monthly=monthly)
+    elif spec is not None and variable is None and target is not None:
+        series = _in_file(spec, target)
     else:
-        series = (
-            inputs.series(MONTHLY_INDEX[seasonal]) if monthly else inputs.seasonal_index(seasonal)
-        )
+        series = inputs.series(spec, variable)
     return series if averaging is None else series.assign_attrs(averaging=averaging)
 
 

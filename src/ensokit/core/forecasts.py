@@ -17,7 +17,8 @@ Its attributes are ``averaging``, ``quantity``, ``units`` and ``source``, as for
 ``provenance``: ``issued``, ``past-only``, ``cross-validated``, ``hindcast`` or ``unknown``.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.categories import ENSO, STRENGTH, Categories
 from ensokit.core.errors import InputError
-from ensokit.core.series import on_months
+from ensokit.core.series import is_absolute, on_months
 
 VARIABLES = ("probability", "mean", "sd", "members")
 MEMBER_TYPES = ("dynamical", "statistical")  # the values of a plume's model_type that it averages
@@ -61,6 +62,21 @@ def as_forecast(data: xr.Dataset | xr.DataArray, **attrs: str | int) -> xr.Datas
             data = data.assign_coords({key: ("issue", np.full(data.sizes["issue"], value))})
     data.attrs = attrs
     return data
+
+
+def holds_full_values(forecast: xr.Dataset) -> bool:
+    """Whether a forecast's values are temperatures, and not anomalies."""
+    name = next((name for name in ("mean", "members") if name in forecast), None)
+    if name is None or "quantity" in forecast.attrs:
+        return name is not None and forecast.attrs["quantity"] == "absolute"
+    return is_absolute(forecast[name])
+
+
+def main_index(forecasts: Iterable[xr.Dataset | xr.DataArray]) -> str | None:
+    """The index that most issues forecast, if any of them says."""
+    aims = [np.ravel(f["target_index"]) for f in forecasts if "target_index" in f.coords]
+    counts = Counter(str(aim) for own in aims for aim in own if aim != "unknown")
+    return max(sorted(counts), key=counts.__getitem__, default=None)
 
 
 def targets(forecast: xr.Dataset | xr.DataArray) -> xr.DataArray:

@@ -6,13 +6,22 @@ import xarray as xr
 
 from ensokit.core.errors import InputError, collect_notes, note, reading
 from ensokit.core.forecasts import join
-from ensokit.core.series import last_month, on_months
+from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX, last_month, on_months
 from ensokit.data import builtin
 from ensokit.data.read import choose, read_forecast, read_indices, read_series
 from ensokit.data.readers.files import FilePath
 from ensokit.data.store.stored import NAMES, available, load, load_file
 
-__all__ = ["available", "ensemble", "forecast", "indices", "load", "seasonal_index", "series"]
+__all__ = [
+    "available",
+    "ensemble",
+    "forecast",
+    "indices",
+    "load",
+    "observations",
+    "seasonal_index",
+    "series",
+]
 
 # Each predictor's own data set, and its column in ninodata's collection.
 _PREDICTORS = {
@@ -50,6 +59,15 @@ def series(spec: FilePath | None = None, variable: str | None = None) -> xr.Data
 def seasonal_index(index: str = "oni") -> xr.DataArray:
     """ONI or RONI in °C: CPC's own if it is stored, else from the best monthly values."""
     return _main(index)
+
+
+def observations(index: str | None, *, monthly: bool = False) -> xr.DataArray:
+    """The best record at hand of the index that was forecast; by default, of Niño 3.4 or ONI."""
+    for by_month, by_season in SEASONAL_INDEX.items():
+        if (index or "nino34") in (by_month, by_season):
+            return series(by_month) if monthly else seasonal_index(by_season)
+    name = INDEX_NAMES.get(str(index), index)
+    raise InputError(f"the forecasts are of {name}, not of ONI or RONI; give its record with --obs")
 
 
 def indices(spec: FilePath | None = None) -> xr.Dataset:

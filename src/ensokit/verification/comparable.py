@@ -1,5 +1,6 @@
 """Make forecasts and observations speak of one thing: one averaging, quantity, unit and index."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Literal
@@ -9,6 +10,7 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.errors import InputError, note
+from ensokit.core.forecasts import holds_full_values
 from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX, is_absolute
 from ensokit.core.words import listed
 from ensokit.indices.anomalies import as_anomalies, centred_anomalies, seasonal_mean
@@ -36,7 +38,7 @@ def same_quantity(
     """
     forecasts, observed, averaging = _with_averaging(forecasts, observed, seasons)
     to_seasons = averaging == 3 and observed.attrs["averaging"] == 1
-    full = [name for name, forecast in forecasts.items() if _holds_full_values(forecast)]
+    full = [name for name, forecast in forecasts.items() if holds_full_values(forecast)]
     if full and (len(full) < len(forecasts) or not is_absolute(observed)):
         raise InputError(
             f"{full[0]} holds full values and the other data are anomalies; remove its "
@@ -91,13 +93,6 @@ def _observed_averaging(observed: xr.DataArray, wanted: int) -> int:
         "If not, give --obs-averaging 1 or 3 (in Python, the attribute averaging)."
     )
     return apparent or wanted
-
-
-def _holds_full_values(forecast: xr.Dataset) -> bool:
-    name = next((name for name in ("mean", "members") if name in forecast), None)
-    if name is None or "quantity" in forecast.attrs:
-        return name is not None and forecast.attrs["quantity"] == "absolute"
-    return is_absolute(forecast[name])
 
 
 def _observed_anomalies(observed: xr.DataArray, *, centred: bool) -> xr.DataArray:
@@ -189,6 +184,21 @@ def same_index(
     scored = set(known.tolist()) if other_index == "allow" else {wanted}
     foreign = " and ".join(sorted(scored - {seen, "unknown"}))
     return kept, f"Forecasts of {foreign} are scored against {seen}, on request." if foreign else ""
+
+
+def other_record(forecasts: Forecasts, observed: xr.DataArray) -> str:
+    """A label for forecasts of another record of the index, whose trend and errors are its own."""
+    official = observed.attrs.get("index") in SEASONAL_INDEX.values()
+    seen = _record(observed) or "ERSST" * official
+    others = {_record(forecast) for forecast in forecasts.values()} - {seen, ""}
+    if not (seen and others):
+        return ""
+    return f"Forecasts of {listed(sorted(others))}'s index are scored against {seen}'s."
+
+
+def _record(data: xr.Dataset | xr.DataArray) -> str:
+    """The data set without its version: ERSSTv6 revises ERSSTv5, and continues the same index."""
+    return re.sub(r"v[\d.]+$", "", str(data.attrs.get("dataset", "")))
 
 
 def _traditional(forecast: xr.Dataset) -> xr.Dataset:

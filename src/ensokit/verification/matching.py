@@ -69,6 +69,7 @@ def match(
         raise InputError(f"the observations have dimensions {series.dims}; select one series")
     named, series = comparable.same_quantity(named, series)
     named, caveat = comparable.same_index(named, series, other_index)
+    caveat = f"{caveat} {comparable.other_record(named, series)}".strip()
     named, scheme = comparable.same_scheme(named, scheme)
     categories = _categories(categories, named, series, scheme)
     if leads is not None:

@@ -27,7 +27,7 @@ from ensokit.data.readers.forecast_times import (
     issue_months,
     target_months,
 )
-from ensokit.data.readers.series_names import series_name
+from ensokit.data.readers.series_names import dataset_name, series_name
 from ensokit.data.readers.tables import YEAR, Table
 
 _MODEL = ("model", "model_name")
@@ -72,6 +72,10 @@ def table_forecast(
         attrs.update(target_index="roni", averaging=3)
     if averaging := table.constant("averaging", ("1", "3")):
         attrs["averaging"] = int(averaging)
+    if (column := table.find("dataset")) is not None:
+        datasets = {dataset_name(cell) for cell in set(table.text(column))}
+        if len(datasets) == 1 and (dataset := datasets.pop()):
+            attrs["dataset"] = dataset
     if table.find(*TARGET, *LEAD) is None:
         if leads := _lead_columns(table):
             return value_forecast(_from_leads(table, rows, leads, lead_convention, attrs), **attrs)
