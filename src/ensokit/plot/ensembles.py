@@ -152,7 +152,7 @@ def correction_gains(
             ax.plot(own["gain"], row, _MARKERS[k], color=colour, ms=3.5, label=label)
     baseline = "the raw forecast" if against == "raw" else METHODS[against]
     ax.set_xlabel(with_units(f"Fall in MSE from {baseline}", correction.data, squared=True))
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8)
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, fontsize=8)
     return ax
 
 

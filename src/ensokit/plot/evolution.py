@@ -110,7 +110,7 @@ def eof_curves(eofs: TrajectoryEOFs, *, start_month: int = 6, ax: Axes | None = 
         one = chosen.sel(mode=mode)
         label = f"EOF{mode}, {one['variance_fraction'].item():.0%} of the variance"
         ax.plot(lead, one["eof"].values, line, ms=3.5, color=MODES[mode - 1], label=label)
-    ax.set_xticks(lead, [months.MONTH_ABBREVIATIONS[(start_month - 1 + k) % 12] for k in lead])
+    ax.set_xticks(lead, [month_labels(eofs.data)[(start_month - 1 + k) % 12] for k in lead])
     ax.set(ylim=(-limit, limit), ylabel=with_units("Amplitude", eofs.data))
     ax.legend(loc="lower left")
     return ax

@@ -23,6 +23,7 @@ class Chart:
     """``views`` is a function that draws on ``ax=``, or several by the label that selects each.
 
     ``alt`` says what is drawn, for readers who cannot see it; ``finding`` says what it shows.
+    With ``same_axes``, the views' labels take the same room, so one layout serves them all.
     """
 
     finding: str
@@ -33,12 +34,13 @@ class Chart:
     first: str = ""
     height: float = 3.3
     wide: bool = False
+    same_axes: bool = False
 
     def pictures(self) -> dict[str, str]:
         """Each view as a data address. As an image, an SVG can neither run nor fetch anything."""
         views = self.views if isinstance(self.views, Mapping) else {"": self.views}
         size = WIDE if self.wide else WIDTH, self.height
-        return dict(zip(views, _pictures(views.values(), *size), strict=True))
+        return dict(zip(views, _pictures(views.values(), *size, self.same_axes), strict=True))
 
     def csv(self) -> str:
         """The numbers as a data address."""
@@ -48,15 +50,14 @@ class Chart:
 
 
 @styled
-def _pictures(views: Iterable[Draw], width: float, height: float) -> list[str]:
+def _pictures(views: Iterable[Draw], width: float, height: float, same_axes: bool) -> list[str]:
     pictures, place = [], None
     for draw in views:
         figure = new_figure(width, height)
-        # Later views keep the first one's layout: they hold still, and take half the time.
         figure.set_layout_engine(None if place else "constrained")
         draw(ax=figure.add_axes(place) if place else figure.add_subplot())
         pictures.append(_svg(figure))
-        place = figure.axes[0].get_position().bounds if len(figure.axes) == 1 else None
+        place = figure.axes[0].get_position().bounds if same_axes else None  # halves the time
     return pictures
 
 

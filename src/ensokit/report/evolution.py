@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from ensokit.core import months
+from ensokit.core.errors import reading
 from ensokit.core.series import describe
 from ensokit.data import inputs
 from ensokit.evolution.monte_carlo import PROCESSES
+from ensokit.evolution.record import month_labels
 from ensokit.evolution.study import ORDERS, evolution_study
 from ensokit.plot import evolution as plot
 from ensokit.report.charts import Chart
@@ -17,13 +18,16 @@ from ensokit.report.materials import Materials
 
 def content(materials: Materials) -> dict[str, Any]:
     series = inputs.series() if materials.series is None else materials.series
-    study = evolution_study(series, seed=materials.seed)
+    with reading(series.attrs.get("source", "the series")):
+        study = evolution_study(series, seed=materials.seed)
     eofs, test, found, tables = study.eofs, study.monte_carlo, study.findings(), study.tables()
     lagged = {"Observed": study.lag_correlation, "Two EOFs": study.projected_lag_correlation}
     lagged |= {
         PROCESSES[p]: test.mean_lag_correlation.sel(process=p) for p in ("ar2", "ar2_constant")
     }
     parts = {"anomaly": eofs.anomaly(), "two_eofs": eofs.reconstruct(), "residual": eofs.residual()}
+
+    starts = month_labels(eofs.data, short=False)
 
     def by_mode(draw: Any, *modes: int) -> dict[str, Any]:
         return {f"EOF{mode}": partial(draw, eofs, mode=mode) for mode in modes}
@@ -41,11 +45,12 @@ def content(materials: Materials) -> dict[str, Any]:
             "The two leading patterns through the twelve months after a start month",
             {
                 name: partial(plot.eof_curves, eofs, start_month=month)
-                for month, name in enumerate(months.MONTH_NAMES, 1)
+                for month, name in enumerate(starts, 1)
             },
             tables["eofs"],
             selector="Start month",
-            first="June",
+            first=starts[5],
+            same_axes=True,
         ),
         "reconstruction": Chart(
             found["reconstruction"],

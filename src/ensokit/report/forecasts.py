@@ -8,11 +8,12 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.categories import ENSO, STRENGTH, category_label
+from ensokit.core.errors import note
 from ensokit.core.forecasts import probabilities, targets, to_table
-from ensokit.core.series import INDEX_NAMES
-from ensokit.core.words import percent
+from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX
+from ensokit.core.words import listed, percent
 from ensokit.data import inputs
-from ensokit.forecasting.outlook.words import index_label
+from ensokit.indices.ensembles_anomalies import is_standardised
 from ensokit.plot.plume import plume_chart
 from ensokit.plot.probabilities import phase_bars, strength_bars
 from ensokit.report.charts import Chart
@@ -21,17 +22,19 @@ from ensokit.verification.plume import members, plume_mean
 
 _PLUMES_SHOWN = 6
 _SEASONS_LISTED = 10
+_PHASED = "unknown", *SEASONAL_INDEX, *SEASONAL_INDEX.values()
 
 
 def content(materials: Materials) -> dict[str, Any]:
     ours, stored = materials.outlook, inputs.available()
     issued = {**materials.agencies, "ensokit": ours.forecast(), **materials.forecasts}
     newest = {name: _newest(f) for name, f in issued.items() if _gives_chances(f)}
-    index = {
-        name: INDEX_NAMES.get(f["target_index"].item(), "an unstated index")
-        for name, f in newest.items()
-    }
-    index["ensokit"] = index_label(ours.data)
+    if others := [name for name in issued if name not in newest]:
+        note(
+            f"Not set beside the others: {listed(others)}. That takes one model's probabilities, "
+            "members or Gaussians, for seasons of ONI or RONI."
+        )
+    index = {name: _index(forecast) for name, forecast in newest.items()}
     charts = {
         f"phases_{k}": Chart(
             f"{name}, {_issued(forecast)}, on {index[name]}.",
@@ -46,8 +49,7 @@ def content(materials: Materials) -> dict[str, Any]:
     if "cpc_strengths" in stored:
         strengths = _newest(inputs.forecast("cpc_strengths"))
         charts["cpc_strengths"] = Chart(
-            f"CPC's nine strengths, {_issued(strengths)}, on "
-            f"{INDEX_NAMES[strengths['target_index'].item()]}.",
+            f"CPC's nine strengths, {_issued(strengths)}, on {_index(strengths)}.",
             "CPC's chance of each of nine strengths by season",
             partial(strength_bars, strengths),
             to_table({"probability": probabilities(strengths, STRENGTH)}),
@@ -64,13 +66,22 @@ def content(materials: Materials) -> dict[str, Any]:
 
 
 def _gives_chances(forecast: xr.Dataset) -> bool:
+    """Whether its newest issue is one forecast of the phases of a season."""
     single = set(forecast.dims) <= {"issue", "lead", "member", "category"}
     seasonal = forecast.attrs.get("averaging", 3) == 3
-    return single and seasonal and bool({"probability", "sd", "members"} & set(forecast.data_vars))
+    of_phases = forecast["target_index"].values[-1] in _PHASED and not is_standardised(forecast)
+    spread = bool({"probability", "sd", "members"} & set(forecast.data_vars))
+    return single and seasonal and of_phases and spread and forecast["scheme"].values[-1] == "fixed"
 
 
 def _newest(forecast: xr.Dataset) -> xr.Dataset:
     return forecast.isel(issue=[-1]).dropna("lead", how="all")
+
+
+def _index(forecast: xr.Dataset) -> str:
+    index = INDEX_NAMES.get(forecast["target_index"].item(), "an unstated index")
+    dataset = "" if index in ("ONI", "RONI") else forecast.attrs.get("dataset", "")
+    return f"{dataset} {index}".lstrip()
 
 
 def _issued(forecast: xr.Dataset) -> str:

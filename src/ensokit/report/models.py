@@ -5,23 +5,22 @@ from typing import Any
 
 import xarray as xr
 
-from ensokit.core.errors import reading
+from ensokit.core.errors import InputError
+from ensokit.core.forecasts import main_index
 from ensokit.data import inputs
+from ensokit.data.store.catalog import DATASETS
 from ensokit.evolution.fidelity.diagnose import diagnose
 from ensokit.forecasting.correction.correct import correct
 from ensokit.forecasting.correction.skill import hindcast_cases
+from ensokit.indices.ensembles import averaging_of
 from ensokit.plot import ensembles as plot
 from ensokit.plot.plume import model_ranking
 from ensokit.report.charts import Chart
 from ensokit.report.materials import Materials
+from ensokit.report.parts import optional
 from ensokit.verification.plume import model_scores
 
-_STORED = {
-    "nmme": "NMME",
-    "nmme_june": "NMME, June starts",
-    "seas5": "C3S, 51 members",
-    "cfsv2": "C3S, CFSv2",
-}
+_STORED = "nmme_ccsr", "nmme_june", "seas5", "cfsv2"
 _MODELS_SHOWN = 12
 
 
@@ -30,12 +29,20 @@ def content(materials: Materials) -> dict[str, Any]:
     ensembles = dict(materials.ensembles)
     # One stored ensemble is enough here; `ensokit diagnose` takes any of the others.
     for name in [name for name in _STORED if name in stored][:1]:
-        ensembles.setdefault(_STORED[name], inputs.ensemble(name))
-    diagnosed = {}
+        ensembles.setdefault(DATASETS[name].title, inputs.ensemble(name))
+    plume, diagnosed = {}, {}
+    if "plume" in stored:
+        with optional("the ranking of the plume's models", "verify plume"):
+            plume = _plume()
     for name, ensemble in ensembles.items():
-        with reading(name):
+        with optional(f"the diagnosis of {name}", "diagnose"):
             diagnosed[name] = _ensemble(ensemble, materials.seed)
-    return {"plume": _plume() if "plume" in stored else {}, "ensembles": diagnosed}
+    return {
+        "plume": plume,
+        "ensembles": diagnosed,
+        "has_plume": "plume" in stored,
+        "has_ensembles": bool(ensembles),
+    }
 
 
 def _plume() -> dict[str, Chart]:
@@ -45,11 +52,11 @@ def _plume() -> dict[str, Chart]:
     scores = scores[scores["model"].isin(plume["model"].values[recent.values])]
     timed = scores.dropna(subset="low")
     if timed.empty:
-        return {}
+        raise InputError("no model has been observed for long enough to be ranked")
     better = ", ".join(timed["model"][timed["high"] < 1]) or "none"
     return {
         "plume_models": Chart(
-            f"Of the {len(timed)} models in the past year's plumes that have a long enough record, "
+            f"Of the {len(timed)} models in the newest twelve plumes with a long enough record, "
             f"{(timed['low'] > 1).sum()} were clearly worse than the mean of the others. Clearly "
             f"better: {better}.",
             "Each model's error over that of the other models' mean, with intervals",
@@ -67,8 +74,8 @@ def _caption(findings: dict[str, str], *keys: str) -> str:
 
 def _ensemble(ensemble: xr.Dataset, seed: int) -> tuple[str, dict[str, Chart]]:
     """What was diagnosed, and its figures."""
-    seasonal = ensemble.attrs.get("averaging") == 3
-    observed = inputs.seasonal_index("oni") if seasonal else inputs.series()
+    monthly = averaging_of(ensemble) != 3
+    observed = inputs.observations(main_index([ensemble]), monthly=monthly)
     fidelity, correction = diagnose(ensemble, observed, seed=seed), correct(ensemble, observed)
     ranking, cases = fidelity.ranking(), hindcast_cases(ensemble, observed)
     skill = cases.skill(["target_month", "lead"], score="correlation")

@@ -3,9 +3,11 @@
 from functools import partial
 from typing import Any
 
+import xarray as xr
+
 from ensokit.core import months
 from ensokit.core.categories import ENSO, category_label, round_decimal
-from ensokit.core.series import describe, last_month, select
+from ensokit.core.series import describe, last_month, select, trim
 from ensokit.core.words import percent
 from ensokit.data import inputs
 from ensokit.forecasting.outlook.outlook import Outlook
@@ -73,8 +75,8 @@ def content(materials: Materials) -> dict[str, Any]:
         height=2.9,
         wide=True,
     )
-    latest = data.get("reading_on_index", data["history"].dropna("time")[-1])
-    state = ENSO.names[ENSO.classify(latest)]
+    roni = inputs.seasonal_index("roni") if "roni" in inputs.available() else None
+    state = ENSO.names[ENSO.classify(_latest(data, roni))]
     coming = data["probability"].sel(lead=_HEADLINE_LEAD).to_series()
     season = season_in_words(result.issue + _HEADLINE_LEAD)
     return {
@@ -82,7 +84,7 @@ def content(materials: Materials) -> dict[str, Any]:
         "current": result.is_current,
         "state": category_label(state) + (" conditions" if state == "neutral" else " range"),
         "state_colour": PHASE[state],
-        "roni": _roni(),
+        "roni": "" if roni is None else _official(roni),
         "coming": f"{category_label(str(coming.idxmax()))} in {season}: {percent(coming.max())}",
         "coming_colour": PHASE[str(coming.idxmax())],
         "trust": _reach(result),
@@ -91,10 +93,17 @@ def content(materials: Materials) -> dict[str, Any]:
     }
 
 
-def _roni() -> str:
-    if "roni" not in inputs.available():
-        return ""
-    roni = inputs.seasonal_index("roni")
+def _latest(data: xr.Dataset, roni: xr.DataArray | None) -> xr.DataArray:
+    """The newest of the values that the first box quotes."""
+    history = trim(data["history"])
+    known = months.ordinal(data.attrs.get("reading_date", history["time"].values[-1]))
+    if roni is not None and last_month(roni) > known:
+        return roni[-1]
+    reading = data.get("reading_on_index")
+    return history[-1] if reading is None else reading.fillna(data["reading"])
+
+
+def _official(roni: xr.DataArray) -> str:
     when = season_in_words(last_month(roni))
     return f"CPC's official index, RONI, was {round_decimal(roni.values[-1]):+.1f} °C in {when}."
 

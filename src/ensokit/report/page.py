@@ -7,17 +7,17 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import xarray as xr
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ensokit.core.errors import InputError, collect_notes
-from ensokit.core.forecasts import as_forecast
-from ensokit.core.series import SeriesLike, as_series
+from ensokit.core.errors import InputError, collect_notes, note
+from ensokit.core.series import SeriesLike
 from ensokit.data import store
 from ensokit.report.materials import Materials
+from ensokit.report.parts import GAP
 
 SECTIONS = {
     "outlook": "Outlook",
@@ -29,6 +29,12 @@ SECTIONS = {
 }
 # Sections that share their computing are made together.
 _JOBS = ("outlook", "forecasts", "record"), ("evolution", "models", "data")
+
+
+class _Section(NamedTuple):
+    html: str
+    gaps: list[str]
+    notes: list[str]
 
 
 def write_report(
@@ -46,14 +52,7 @@ def write_report(
     ``ensembles`` diagnosed, by name. ``parallel`` uses a second process, so a script that sets it
     must guard its ``__main__``.
     """
-    if taken := {"CPC", "IRI", "ensokit"} & set(forecasts):
-        raise InputError(f"the report has its own {taken.pop()}; give your forecast another name")
-    materials = Materials(
-        None if series is None else as_series(series),
-        {name: as_forecast(forecast) for name, forecast in forecasts.items()},
-        ensembles,
-        seed,
-    )
+    materials = Materials.checked(series, forecasts, ensembles, seed)
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder; name the page, as {Path(path) / 'report.html'}")
     if parallel:
@@ -65,6 +64,8 @@ def write_report(
     page = _render("page", titles=SECTIONS, sections=sections, version=version("ensokit"))
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(page, encoding="utf-8")
+    for gap in (gap for section in sections.values() for gap in section.gaps):
+        note(gap)
     found = materials.outlook.findings()
     return "\n".join(found[key] for key in ("status", "state", "outlook", "trust", "method"))
 
@@ -74,12 +75,14 @@ def _use_store(home: Path) -> None:
     os.environ["ENSOKIT_HOME"] = str(home)
 
 
-def _sections(names: tuple[str, ...], materials: Materials) -> dict[str, str]:
+def _sections(names: tuple[str, ...], materials: Materials) -> dict[str, _Section]:
     sections = {}
     for name in names:
         with collect_notes() as notes:
             content = import_module(f"ensokit.report.{name}").content(materials)
-            sections[name] = _render(name, notes=notes, **content)
+            gaps = [message for message in notes if message.startswith(GAP)]
+            rest = [message for message in notes if message not in gaps]
+            sections[name] = _Section(_render(name, **content), gaps, rest)
     return sections
 
 

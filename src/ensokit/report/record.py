@@ -4,16 +4,19 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.categories import ENSO, category_label
-from ensokit.core.errors import InputError, note
-from ensokit.core.series import SEASONAL_INDEX
+from ensokit.core.errors import InputError, collect_notes, note
+from ensokit.core.forecasts import main_index
+from ensokit.core.series import describe
 from ensokit.data import inputs
 from ensokit.plot import triggers as plot_trigger
 from ensokit.plot import verification as plot
 from ensokit.report.charts import Chart
 from ensokit.report.materials import Materials
+from ensokit.report.parts import cause, optional
 from ensokit.verification.cases import Cases
 from ensokit.verification.matching import match
 from ensokit.verification.triggers import trigger
@@ -23,15 +26,25 @@ _FEWEST_ISSUES = 24
 
 
 def content(materials: Materials) -> dict[str, Any]:
+    fixed = {n: f.isel(issue=f["scheme"].values == "fixed") for n, f in materials.agencies.items()}
+    archives = {n: f for n, f in fixed.items() if f.sizes["issue"] >= _FEWEST_ISSUES}
+    agencies: dict[str, Any] = {"charts": {}}
+    if archives:
+        with optional("the agencies' record", "verify cpc iri"):
+            agencies = _agencies(materials, archives)
+    own = {}
+    for name, forecast in materials.forecasts.items():
+        with optional(f"the score of {name}", "verify"):
+            own[name] = _own(name, forecast, archives)
+    return {**agencies, "archives": list(archives), "own": own}
+
+
+def _agencies(materials: Materials, archives: dict[str, xr.Dataset]) -> dict[str, Any]:
     oni = inputs.seasonal_index("oni")
-    archives = {n: f for n, f in materials.agencies.items() if f.sizes["issue"] >= _FEWEST_ISSUES}
-    own = {name: _own(name, materials, archives) for name in materials.forecasts}
-    if not archives:
-        return {"own": own, "charts": {}}
-    first = max(
-        months.ordinal(f["issue"][f["scheme"] == "fixed"].values[0]) for f in archives.values()
-    )
+    first = max(months.ordinal(archive["issue"].values[0]) for archive in archives.values())
     cases = match({**archives, "ensokit": materials.hindcast(first)}, oni, leads=_LEADS)
+    if cases.skill()["low"].isna().all():
+        raise InputError(f"the forecasts share too few years with {describe(oni)}")
     pairs = [("IRI", "CPC")] * (len(archives) > 1) + [("ensokit", name) for name in archives]
     name = next(iter(archives))
     rule = trigger(archives[name], oni, leads="3-5")
@@ -46,7 +59,6 @@ def content(materials: Materials) -> dict[str, Any]:
         )
     }
     return {
-        "own": own,
         "charts": charts,
         "matched": cases.describe(),
         "model": materials.outlook.data.attrs["model"],
@@ -112,6 +124,7 @@ def _charts(cases: Cases, pairs: list[tuple[str, str]]) -> dict[str, Chart]:
                 rows[["forecast", "issue", "target", "lead", name, "observed"]],
                 selector="Lead",
                 first="3 months",
+                same_axes=True,
                 height=2.8,
                 wide=True,
             )
@@ -132,30 +145,26 @@ def _skill_table(skill: pd.DataFrame) -> dict[str, Any]:
     return {"header": ["Leads (months)", "Cases", *skill["forecast"].unique()], "rows": rows}
 
 
-def _own(name: str, materials: Materials, archives: dict[str, Any]) -> dict[str, Any]:
+def _own(name: str, forecast: xr.Dataset, archives: dict[str, xr.Dataset]) -> dict[str, Any]:
     """A user's forecast is matched apart, so that a short one costs the others no cases."""
-    forecast = materials.forecasts[name]
-    target = str(forecast["target_index"].values[-1])
-    observed = inputs.seasonal_index(
-        "roni" if SEASONAL_INDEX.get(target, target) == "roni" else "oni"
-    )
+    observed = inputs.observations(main_index([forecast]))
     try:
-        cases = match({**archives, name: forecast}, observed)
-        verdict = cases.verdict(name) if archives else cases.verdict()
-    except InputError as reason:
-        note(f"{name} is scored alone, because {reason}.")
+        with collect_notes() as notes:  # they hold only if the comparison can be made
+            cases = match({**archives, name: forecast}, observed)
+            verdict = cases.verdict(name) if archives else cases.verdict()
+    except InputError as refusal:
         cases = match({name: forecast}, observed)
-        verdict = cases.verdict()
+        verdict, notes = f"{cases.verdict()} It is scored alone, because {cause(refusal)}.", []
+    for message in notes:
+        note(message)
     by_lead = cases.skill("lead")
-    score = (
-        "rpss"
-        if "rpss" in by_lead and by_lead["rpss"][by_lead["forecast"] == name].count()
-        else "rmse"
-    )
+    own = by_lead[by_lead["forecast"] == name]
+    score = "rpss" if "rpss" in own and own["rpss"].count() else "rmse"
+    drawn = own if "model" in own else by_lead  # the agencies would be drawn once for each model
     chart = Chart(
         verdict,
         f"The skill of {name} by lead",
-        partial(plot.skill_by_lead, by_lead, score=score),
+        partial(plot.skill_by_lead, drawn, score=score),
         by_lead,
     )
     return {"matched": cases.describe(), "chart": chart}
