@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ensokit.cli.terminal import command, console
+from ensokit.cli.terminal import command, progress
 
 app = typer.Typer(no_args_is_help=True, help="List, download or import observations and forecasts.")
 _MOST_SKIPPED = 40
@@ -80,9 +80,7 @@ def refresh(*names: str, grid: bool = False, nmme: bool = False, timeout: float 
     from ensokit.cli.output import say
     from ensokit.data.store.update import update
 
-    errors = console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+    with progress(*Progress.get_default_columns(), MofNCompleteColumn()) as bar:
         task = bar.add_task("Downloading", total=None)
         outcome = update(
             *names,

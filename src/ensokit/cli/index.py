@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ensokit.cli.options import FigureFormat, Figures, Format, LeadConvention, Out, Period, Variable
-from ensokit.cli.terminal import console
+from ensokit.cli.terminal import progress
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -97,9 +97,7 @@ def working(scheduler: str | None) -> Iterator[None]:
 
     from ensokit.data.cluster import computing
 
-    errors = console(stderr=True)
-    columns = *Progress.get_default_columns()[:-1], TimeElapsedColumn()
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+    with progress(*Progress.get_default_columns()[:-1], TimeElapsedColumn()) as bar:
         task = bar.add_task("Reading", total=None)
         with computing(scheduler, lambda done, of: bar.update(task, completed=done, total=of)):
             yield

@@ -8,7 +8,7 @@ from functools import cache, wraps
 
 import typer
 from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress, ProgressColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from ensokit.core.errors import InputError, collect_notes
@@ -35,24 +35,29 @@ def console(*, stderr: bool = False) -> Console:
     return _Console(stderr=stderr, width=200, soft_wrap=True)
 
 
+def progress(*columns: ProgressColumn) -> Progress:
+    """A display that shows only on a terminal, and leaves no trace."""
+    errors = console(stderr=True)
+    return Progress(
+        *columns,
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+        redirect_stdout=False,
+    )
+
+
 def command(run: Callable[..., None], *, spinner: bool = True) -> Callable[..., None]:
     """Make ``run`` a command. Without ``spinner`` it shows its own progress."""
 
     @wraps(run)
     def guarded(**options: object) -> None:
         errors = console(stderr=True)
-        columns = SpinnerColumn(), TextColumn("Working"), TimeElapsedColumn()
-        quiet = not (spinner and errors.is_terminal)
-        progress = Progress(
-            *columns,
-            console=errors,
-            transient=True,
-            redirect_stdout=False,
-        )
-        progress.add_task("")
+        working = progress(SpinnerColumn(), TextColumn("Working"), TimeElapsedColumn())
+        working.add_task("")
         with collect_notes() as notes:
             try:
-                with nullcontext() if quiet else progress:
+                with working if spinner else nullcontext():
                     run(**options)
             except (InputError, OSError) as error:
                 notes.clear()

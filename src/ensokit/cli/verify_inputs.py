@@ -11,11 +11,11 @@ from ensokit.core.categories import ENSO, STRENGTH, Categories
 from ensokit.core.errors import InputError, note, reading
 from ensokit.core.forecasts import MEMBER_TYPES, main_index
 from ensokit.core.leads import lead_groups, lead_list
-from ensokit.core.series import SEASONAL_INDEX, select
+from ensokit.core.series import MONTHLY_INDEX, SEASONAL_INDEX, select
 from ensokit.data import inputs
 from ensokit.indices.ensembles import averaging_of
 from ensokit.indices.ensembles_anomalies import ensemble_anomalies, observed_anomalies
-from ensokit.verification.comparable import MONTHLY_INDEX, Forecasts, OtherIndex
+from ensokit.verification.comparable import Forecasts, OtherIndex
 from ensokit.verification.plume import plume_mean
 
 

@@ -113,9 +113,14 @@ def span(text: str) -> tuple[int | None, int | None]:
     return first, last
 
 
+def runs(months: ArrayLike) -> list[Ints]:
+    """The distinct ordinals, in order, as runs of consecutive months."""
+    values = np.unique(np.asarray(months, np.int64))
+    return np.split(values, np.flatnonzero(np.diff(values) > 1) + 1) if values.size else []
+
+
 def describe(months: ArrayLike, most: int = 6) -> str:
     """Ordinals as short text, with runs joined: ``1990-01 to 1990-03, 1995-07``."""
-    values = np.unique(np.asarray(months, np.int64))
-    runs = np.split(values, np.flatnonzero(np.diff(values) > 1) + 1) if values.size else []
-    parts = [label(r[0]) + (f" to {label(r[-1])}" if r.size > 1 else "") for r in runs[:most]]
-    return ", ".join(parts) + (f" and {len(runs) - most} more" if len(runs) > most else "")
+    found = runs(months)
+    parts = [label(r[0]) + (f" to {label(r[-1])}" if r.size > 1 else "") for r in found[:most]]
+    return ", ".join(parts) + (f" and {len(found) - most} more" if len(found) > most else "")

@@ -41,6 +41,7 @@ INDEX_NAMES = {
 }
 # What each monthly index is called once it is averaged over three months.
 SEASONAL_INDEX = {"nino34": "oni", "rnino34": "roni"}
+MONTHLY_INDEX = {seasonal: monthly for monthly, seasonal in SEASONAL_INDEX.items()}
 
 
 def as_series(values: SeriesLike) -> xr.DataArray:

@@ -11,7 +11,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import holds_full_values
-from ensokit.core.series import INDEX_NAMES, SEASONAL_INDEX, is_absolute
+from ensokit.core.series import INDEX_NAMES, MONTHLY_INDEX, SEASONAL_INDEX, is_absolute
 from ensokit.core.words import listed
 from ensokit.indices.anomalies import as_anomalies, centred_anomalies, seasonal_mean
 from ensokit.indices.ensembles import averaging_of
@@ -26,7 +26,6 @@ Forecasts = Mapping[str, xr.Dataset]
 OtherIndex = Literal["refuse", "if_none", "allow"]
 
 _AVERAGES = {1: "monthly values", 3: "three-month seasons"}
-MONTHLY_INDEX = {seasonal: monthly for monthly, seasonal in SEASONAL_INDEX.items()}
 
 
 def same_quantity(

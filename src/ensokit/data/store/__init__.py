@@ -67,7 +67,7 @@ class Entry:
 
 def covers(ordinals: Ints) -> str:
     """Sorted months as `Entry.covers` holds them."""
-    runs = np.split(ordinals, np.flatnonzero(np.diff(ordinals) > 1) + 1)
+    runs = months.runs(ordinals)
     return ",".join(f"{months.label(run[0])}:{months.label(run[-1])}" for run in runs)
 
 

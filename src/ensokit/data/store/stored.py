@@ -8,6 +8,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.errors import InputError, collect_notes, note, reading
 from ensokit.core.forecasts import join
+from ensokit.core.series import MONTHLY_INDEX
 from ensokit.data import builtin, store
 from ensokit.data.read import choose
 from ensokit.data.readers.iri_json import note_redrawn
@@ -19,15 +20,13 @@ from ensokit.indices.anomalies import oni, seasonal_mean
 
 BUILT_IN = ("nino34", "oni", "oras5")
 NAMES = tuple(dict.fromkeys([*CHOICES, *DATASETS]))
-# What a seasonal index is computed from when CPC's own file is not at hand.
-_MONTHLY = {"oni": "nino34", "roni": "rnino34"}
 
 
 def available() -> list[str]:
     """The names that `load` can give."""
     entries = store.entries()
     held = {name for name in NAMES if vintages.candidates(name, entries)} | set(BUILT_IN)
-    return [name for name in NAMES if name in held or _MONTHLY.get(name) in held]
+    return [name for name in NAMES if name in held or MONTHLY_INDEX.get(name) in held]
 
 
 def load(
@@ -71,7 +70,7 @@ def load_file(name: str, vintage: str | None = None) -> tuple[xr.Dataset, str | 
 
         return _cached_whole(entries, lambda: assemble(entries)), None
     data = record(entry)
-    if entry.dataset in _MONTHLY:
+    if entry.dataset in MONTHLY_INDEX:
         for table in (e for e in held if e.dataset == f"{name}_tenths"):
             data[name] = vintages.with_ties_settled(data[name], record(table)[name])
     return data, DATASETS[entry.dataset].variable
@@ -131,8 +130,8 @@ def _stand_in(name: str, vintage: str | None) -> tuple[xr.Dataset, str | None]:
         return builtin.oras5(), None
     if name == "nino34":
         return builtin.ersst().to_dataset(), name
-    if name in _MONTHLY and name in available():
-        data, main = load_file(_MONTHLY[name], vintage)
+    if name in MONTHLY_INDEX and name in available():
+        data, main = load_file(MONTHLY_INDEX[name], vintage)
         monthly = choose(data.values(), main)
         return (oni if name == "oni" else seasonal_mean)(monthly).to_dataset(name=name), name
     option = {"nmme": " --nmme", "nmme_ccsr": " --nmme", "ersst_grid": " --grid"}.get(name, "")
