@@ -1,9 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
+
+import ensokit as ek
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 # The real files that do not say whose they are.
@@ -87,6 +90,23 @@ def imported(imported_store, monkeypatch):
     """A store that holds all the real files. Tests share it, so they only read it."""
     monkeypatch.setenv("ENSOKIT_HOME", str(imported_store))
     return imported_store
+
+
+@pytest.fixture(scope="session")
+def gridded_store(shared, imported_store, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gridded") / "store"
+    shutil.copytree(imported_store, folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ENSOKIT_HOME", str(folder))
+        ek.run_data_import(shared.parent / "fields/ersstv5_1854-2020.nc")
+    return folder
+
+
+@pytest.fixture
+def gridded(gridded_store, monkeypatch):
+    """The same store with the long ERSST grid, on which the manual's skill is measured."""
+    monkeypatch.setenv("ENSOKIT_HOME", str(gridded_store))
+    return gridded_store
 
 
 @pytest.fixture(scope="session")

@@ -14,10 +14,14 @@ import ensokit as ek
 
 RELEASED = Path(__file__).with_name("released")
 SAVED = sorted(RELEASED.glob("*/*.nc"))
+NOT_OF_ALL = "rank_histogram", "maps"  # these take an ensemble, and a grid
 FIGURES = {
+    "Benchmark": ["benchmark_figures"],
     "Correction": ["gain_figure"],
     "EvolutionStudy": ["evolution_figures"],
     "Fidelity": ["fidelity_figure"],
+    "Hindcast": ["hindcast_figures"],
+    "Impacts": ["impacts_figures"],
     "Outlook": [f"outlook_{name}" for name in ("fan", "strengths", "events", "analogues", "skill")],
     "TrajectoryEOFs": ["eof_curves"],
     "TrajectoryMaps": ["trajectory_map"],
@@ -38,7 +42,7 @@ def test_a_saved_result_opens_whole(path, tmp_path):
     assert json.dumps(result.to_dict(), allow_nan=False)
     for name, _ in inspect.getmembers(kind, inspect.isfunction):
         method = getattr(result, name)
-        if not name.startswith("_") and name != "rank_histogram" and needs_no_arguments(method):
+        if not name.startswith("_") and name not in NOT_OF_ALL and needs_no_arguments(method):
             method()
     for name in FIGURES.get(path.stem, []):
         assert getattr(ek.plot, name)(result)

@@ -1,6 +1,6 @@
 """Save a store and one result of each kind with the installed ensokit, in the folder given.
 
-All of it comes from the built-in record. The forecasts and the grid are synthetic.
+All of it comes from the built-in record. The forecasts, the grid and the rain are synthetic.
 """
 
 import os
@@ -31,7 +31,29 @@ def results(sst, oni, forecast):
     cells = {"time": sst["time"], "lat": [-1.0, 1.0], "lon": [200.0, 202.0]}
     grid = xr.DataArray(sst.values[:, None, None] + noise, cells, name="sst")
     cases = ek.match({"ar2": forecast, "again": forecast}, oni, leads="1-2")
+    rain = xr.DataArray(
+        np.random.default_rng(1).gamma(20, 5, oni.size) - 15 * oni.values,
+        {"time": oni["time"]},
+        name="rain",
+        attrs={"units": "mm"},
+    )
+    ocean = monthly + xr.DataArray(
+        np.random.default_rng(2).normal(0, 0.5, (sst.size, 18, 36)),
+        {"time": sst["time"], "lat": np.arange(-42.5, 45, 5), "lon": np.arange(2.5, 360, 10)},
+    )
+    ocean.rename("sst").drop_attrs().to_netcdf("ocean.nc")
+    indices = [ek.run_index("ocean.nc", kind=kind) for kind in ("modes", "diversity")]
+    Path("ocean.nc").unlink()
     return [
+        *indices,
+        ek.run_index("oni", period="1990:2020"),
+        ek.run_hindcast("ar2", issues="2011:2016", last_lead=3),
+        ek.run_benchmark("ar1", issues="2011:2016", leads="3", rivals="persistence"),
+        ek.run_data_list(),
+        ek.yearly_trigger(forecast, oni, season="DJF", probability=0.6),
+        ek.enso_impacts(
+            rain, oni, season="SON", forecast=forecast, probability=0.5, issue_months="Aug"
+        ),
         ek.trajectory_eofs(monthly),
         ek.fit_autoregression(monthly),
         ek.monte_carlo(monthly, runs=100),
@@ -54,10 +76,12 @@ def fill_store(folder, oni, forecast):
     Path("oni.txt").write_text("\n".join([" SEAS  YR   TOTAL   ANOM", *rows, ""]))
     table = forecast["probability"].sel(lead=[1, 2]).to_series().unstack().round(3).reset_index()
     table.head(24).assign(lead=lambda rows: rows["lead"] + 0.5).to_csv("iri.csv", index=False)
+    table[24:26].assign(lead=lambda rows: rows["lead"] + 0.5).to_csv("typo.csv", index=False)
     environment = os.environ | {"ENSOKIT_HOME": "store"}
-    for arguments in (["oni.txt"], ["iri.csv", "--as", "iri"]):
-        subprocess.run(["ensokit", "data", "import", *arguments], env=environment, check=True)
-        Path(arguments[0]).unlink()
+    for arguments in ("import oni.txt", "import iri.csv typo.csv --as iri", "withdraw typo.csv"):
+        subprocess.run(["ensokit", "data", *arguments.split()], env=environment, check=True)
+    for name in ("oni.txt", "iri.csv", "typo.csv"):
+        Path(name).unlink()
     shutil.rmtree("store/cache")
     Path("store/lock").unlink(missing_ok=True)
     manifest = Path("store/manifest.jsonl")

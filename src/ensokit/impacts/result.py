@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from ensokit.core.errors import InputError
 from ensokit.core.result import Result
 from ensokit.impacts import tables, wording
 from ensokit.impacts.places import on_grid
@@ -91,6 +92,8 @@ class Impacts(Result):
 
     def maps(self) -> xr.Dataset:
         """Of a grid: the relation, the chances and ensokit's RPSS on latitude and longitude."""
+        if not self.is_grid:
+            raise InputError("only the result of a grid has maps")
         data = self.data
         names = ["correlation", "slope", "p_value", "significant", "dry", "chance"]
         fields = {name: data[name] for name in names if name in data}

@@ -36,6 +36,8 @@ class StoreResult(Result):
 
     def findings(self) -> dict[str, str]:
         found = {topic: "\n".join(self.lines(topic)) for topic in ("changes", "gaps", "repairs")}
+        if (datasets := self.kept_tables().get("datasets")) is not None:
+            found["datasets"] = f"At hand: {', '.join(datasets['name'])}."
         if "changes" in self.data:
             found["changes"] = found["changes"] or "Nothing new."
         if failures := [f"Failed: {failure}" for failure in self.lines("failures")]:

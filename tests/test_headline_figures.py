@@ -1,0 +1,58 @@
+"""The README's figures and one whole outlook, from the real data, to their last stated digit."""
+
+import pytest
+
+import ensokit as ek
+
+
+def approx(expected, digits):
+    return pytest.approx(expected, abs=0.51 * 10**-digits)
+
+
+def test_two_patterns_hold_most_of_the_variance(imported):
+    sst = ek.load("oisst_reynolds").sel(time=slice("1982-01", "2019-06"))
+    share = ek.trajectory_eofs(sst).variance_fraction.isel(mode=[0, 1]).sum("mode")
+    assert [share.min(), share.max()] == approx([0.94, 0.96], 2)
+
+
+def test_the_forecasters_and_the_model_average(imported):
+    cases = ek.run_verify("cpc", "iri", obs="oni_tenths@ERSSTv5", issues="2013-08:2025-04")
+    skill = cases.skill()
+    assert skill["n"].tolist() == [1126, 1126]
+    assert skill["rpss"].tolist() == approx([0.503, 0.538], 3)
+
+
+def test_the_forecasts_and_the_plume(gridded):
+    names = "plume", "multivariate", "consolidated"
+    forecasts = {name: ek.run_hindcast(name, issues="2003-01:2026-04").forecast() for name in names}
+    oni = ek.load("oni", vintage="ERSSTv5")
+    pinned = {
+        "2003-01:2020-12": [0.2825, 0.2635, 0.2561],
+        "2021-01:2026-04": [0.2187, 0.3025, 0.2172],
+    }
+    for issues, crps in pinned.items():
+        skill = ek.match(forecasts, oni, issues=issues, leads="1-8").skill()
+        assert skill["crps"].tolist() == approx(crps, 4)
+
+
+def test_the_odds_of_countries_rain(shared):
+    rain = ek.read_outcome(shared.parent / "impacts/GPCC_country_precip_monthly_1900-2019.nc")
+    oni = ek.read(shared / "observed/cpc/oni_v5_tenths.csv")
+    found = ek.enso_impacts(rain, oni, period="1950:2019", test_years="1981:2019", detrend=False)
+    pooled = found.tables()["skill"].query("place == 'all' and season == 'all'").set_index("method")
+    assert pooled.loc[["ensokit", "counts"], "rpss"].tolist() == approx([0.026, 0.006], 3)
+
+
+def test_the_outlook_of_november_2026(gridded):
+    outlook = ek.best_outlook(issue="2026-11")
+    found = outlook.data.sel(lead=[0, 2, 4, 6, 8])
+    assert (outlook.settings.model, outlook.settings.plume_issue) == ("consolidated", "2026-10")
+    assert outlook.present.value == approx(2.493, 3)
+    assert found["mean"].values == approx([2.903, 2.866, 1.911, 0.973, 0.2995], 3)
+    assert found["sd"].values == approx([0.278, 0.488, 0.543, 0.649, 0.809], 3)
+    assert found["plume_mean"].values[1:] == approx([2.953, 2.009, 1.239, 0.614], 3)
+    assert found["statistical_mean"].values == approx([2.851, 2.725, 1.737, 0.601, -0.262], 3)
+    assert found["other_mean"].values == approx([2.643, 2.544, 1.651, 0.623, -0.093], 3)
+    assert found["rpss"].values == approx([0.774, 0.722, 0.474, 0.335, -0.082], 3)
+    assert found["episode"].values == approx([0.44, 1.0], 2)
+    assert found["peak"].sel(phase="el_nino", level=0.5).item() == approx(3.03, 2)
