@@ -14,8 +14,8 @@ from ensokit.core.errors import collect_notes
 from ensokit.forecasting import models
 from ensokit.forecasting.hindcast import predict
 from ensokit.forecasting.observations import as_observations
-from ensokit.forecasting.outlook.events import HISTORY, PHASES, events, trajectories
 from ensokit.forecasting.splits import PastOnly
+from ensokit.outlook.events import HISTORY, PHASES, events, trajectories
 from ensokit.verification.intervals import estimate, year_sums
 from ensokit.workflows.forecast_data import forecast_data
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import ensokit as ek
-from ensokit.forecasting.benchmark.xro import XRO
+from ensokit.benchmark.xro import XRO
 from ensokit.forecasting.hindcast_result import coverage
 
 SPLIT = ek.PastOnly("2003-02", "2024-12")

@@ -5,8 +5,8 @@ from arguments import folders
 
 import ensokit as ek
 from ensokit.plot import plume as plume_figures
+from ensokit.plot import verification
 from ensokit.plot import verification as figures
-from ensokit.plot import verification_figures
 
 ISSUES, SPLIT, OBJECTIVE_ERA = "2013-08:2025-04", "2020-11", "2011-12:2025-12"
 AS_IN_THE_STUDY = ek.Intervals("percentile", resamples=5000)
@@ -47,9 +47,9 @@ def the_study(pair, oni, roni):
     return {
         "skill": figures.skill_by_lead(both.drop(columns=["low", "high"]), score="rpss"),
         "years": figures.difference_by_year(cases.by_year()),
-        "probabilities": verification_figures.history_panels(cases, lead=3),
+        "probabilities": verification.history_panels(cases, lead=3),
         "confidence": figures.temperatures(cases.confidence(split=SPLIT)),
-        "reliability": verification_figures.reliability_panels(cases.reliability()),
+        "reliability": verification.reliability_panels(cases.reliability()),
     }
 
 

@@ -10,7 +10,7 @@ from ensokit.core.alignment import at_targets
 from ensokit.ensembles.members import AXES
 from ensokit.io.ensembles import read_ensemble
 from ensokit.io.read import read_series
-from ensokit.plot.ensembles_figures import diagnosis_figures
+from ensokit.plot.diagnosis import diagnosis_figures
 
 # Computed independently of ensokit: EMD, raw MSE and corrected MSE of the June starts, 1991-2020.
 REFERENCE = pd.DataFrame.from_dict(

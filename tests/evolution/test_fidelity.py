@@ -8,8 +8,8 @@ from scipy.linalg import sqrtm
 
 from ensokit.core.alignment import at_targets
 from ensokit.core.errors import DataNote, InputError
-from ensokit.evolution.fidelity.diagnose import diagnose
-from ensokit.evolution.fidelity.distance import (
+from ensokit.diagnosis.diagnose import diagnose
+from ensokit.diagnosis.distance import (
     covariance,
     earth_movers_distance,
     error_terms,
@@ -17,7 +17,7 @@ from ensokit.evolution.fidelity.distance import (
     moments,
     sampling_distances,
 )
-from ensokit.evolution.fidelity.result import Fidelity
+from ensokit.diagnosis.fidelity import Fidelity
 from ensokit.evolution.segments import decompose
 
 TIME = pd.date_range("1981-01", "2011-12", freq="MS")

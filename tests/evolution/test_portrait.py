@@ -8,7 +8,7 @@ from scipy import stats
 
 import ensokit as ek
 from ensokit.core import months
-from ensokit.evolution.fidelity.portrait import portrait
+from ensokit.diagnosis.portrait import portrait
 
 SST = ek.load("nino34").sel(time=slice("1950", "2020"))
 FIT = ek.fit_autoregression(SST, order=6)

@@ -6,14 +6,14 @@ import xarray as xr
 from ensokit.core.alignment import at_targets
 from ensokit.core.errors import DataNote, InputError
 from ensokit.core.forecasts import as_forecast
-from ensokit.forecasting.correction.correct import correct, fit_correction
-from ensokit.forecasting.correction.fitted import FittedCorrection
-from ensokit.forecasting.correction.methods import METHODS
-from ensokit.forecasting.correction.result import Correction
-from ensokit.forecasting.correction.skill import hindcast_cases
+from ensokit.diagnosis.correct import correct, fit_correction
+from ensokit.diagnosis.correction import Correction
+from ensokit.diagnosis.fitted import FittedCorrection
+from ensokit.diagnosis.methods import METHODS
+from ensokit.diagnosis.skill import hindcast_cases
 from ensokit.forecasting.splits import LeaveYearsOut, PastOnly
 from ensokit.io.read import read_forecast, read_series
-from ensokit.plot.ensembles import gain_map
+from ensokit.plot.diagnosis import gain_map
 from ensokit.verification.matching import match
 
 TIME = pd.date_range("1991-01", "2021-12", freq="MS")

@@ -4,7 +4,7 @@ import xarray as xr
 
 import ensokit as ek
 from ensokit.core.alignment import at_targets
-from ensokit.forecasting.correction.drift import remove_drift, years_out
+from ensokit.diagnosis.drift import remove_drift, years_out
 
 
 @pytest.fixture(scope="module")

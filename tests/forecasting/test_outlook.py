@@ -9,9 +9,9 @@ import xarray as xr
 import ensokit as ek
 from ensokit.core import months
 from ensokit.forecasting.observations import as_observations
-from ensokit.forecasting.outlook.analogues import analogues
-from ensokit.forecasting.outlook.events import events
-from ensokit.forecasting.outlook.track_record import track_record
+from ensokit.outlook.analogues import analogues
+from ensokit.outlook.events import events
+from ensokit.outlook.track_record import track_record
 from ensokit.plot.outlook import FIGURES
 from ensokit.plot.style import save
 from ensokit.store import builtin

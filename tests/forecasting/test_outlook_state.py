@@ -5,7 +5,7 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.forecasting.observations import as_observations
-from ensokit.forecasting.outlook.state import state
+from ensokit.outlook.state import state
 from ensokit.store import builtin
 
 

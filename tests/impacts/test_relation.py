@@ -6,10 +6,10 @@ from scipy import signal, stats
 
 import ensokit as ek
 from ensokit.impacts.climate import Climate
-from ensokit.impacts.counting import odds_by_phase
 from ensokit.impacts.record import Record
 from ensokit.impacts.relation import discoveries, relation
 from ensokit.impacts.seasons import Season
+from ensokit.impacts.track_record import odds_by_phase
 
 YEARS = np.arange(1950, 2020)
 COUNTS = st.lists(st.sampled_from([0, 0, 1, 2, 5, np.nan]), min_size=5, max_size=30)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from ensokit.core.errors import InputError
-from ensokit.evolution.fidelity.diagnose import diagnose
-from ensokit.forecasting.correction.correct import correct
-from ensokit.forecasting.correction.skill import hindcast_cases, skill_tables
+from ensokit.diagnosis.correct import correct
+from ensokit.diagnosis.diagnose import diagnose
+from ensokit.diagnosis.skill import hindcast_cases, skill_tables
 from ensokit.io.ensembles import read_ensemble
 from ensokit.io.read import read_series
-from ensokit.plot import ensembles as plot
-from ensokit.plot.ensembles_figures import correction_figures, diagnosis_figures
+from ensokit.plot import diagnosis as plot
+from ensokit.plot.diagnosis import correction_figures, diagnosis_figures
 from ensokit.plot.style import save
 
 

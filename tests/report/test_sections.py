@@ -12,7 +12,7 @@ import xarray as xr
 
 import ensokit as ek
 from ensokit.report.packing import packed_panel
-from ensokit.report.parts import Panel, Table
+from ensokit.report.parts import Panel, TablePart
 from ensokit.report.sections import forecasts, headline, past, record
 from ensokit.workflows.report.additions import checked_additions, read_additions
 from ensokit.workflows.report.forecasts import forecasts_section, outlook_section, past_section
@@ -112,7 +112,7 @@ def test_a_past_forecast_of_something_else_than_the_outcome_says_so(synthetic):
 
 def test_small_units_keep_their_digits_and_infinities_are_left_out():
     table = pd.DataFrame({"flux": [1.23456e-9, np.inf, np.nan, 2e-9]})
-    packed = packed_panel(Panel([Table("flux", "", "", table, {})]))
+    packed = packed_panel(Panel([TablePart("flux", "", "", table, {})]))
     panel = json.loads(gzip.decompress(base64.b64decode(packed)))
     column = panel["parts"][0]["table"]["encoded"][0]
     assert column["values"] == pytest.approx([1.23456e-9, 2e-9], rel=1e-6, abs=0)

@@ -5,14 +5,8 @@ import xarray as xr
 
 import ensokit as ek
 from ensokit.core import months
-from ensokit.verification.decision_wording import status
-from ensokit.verification.decisions import (
-    Rule,
-    decision_record,
-    decision_years,
-    decisions,
-    issue_leads,
-)
+from ensokit.triggers.decisions import Rule, decision_record, decision_years, decisions, issue_leads
+from ensokit.triggers.wording import status
 
 AUTUMN = Rule(centre=1, leads=[4, 3], probability=0.5, return_period=None, cost_loss=0.25)
 CHANCES = pd.DataFrame(

@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 import ensokit as ek
 from ensokit.core import months
-from ensokit.verification.value import economic_value
+from ensokit.triggers.value import economic_value
 
 
 def oni(values, start="2000-01"):

@@ -12,8 +12,7 @@ from ensokit.forecasting.models.multivariate import left_out
 from ensokit.forecasting.observations import as_observations
 from ensokit.indices.anomalies import RONI_FACTORS
 from ensokit.indices.modes import MODES
-from ensokit.workflows.forecast_data import forecast_data
-from ensokit.workflows.forecast_inputs import tropical_mean
+from ensokit.workflows.forecast_data import forecast_data, tropical_mean
 
 ISSUE = np.datetime64("2015-06")
 
@@ -74,7 +73,7 @@ def test_the_two_indices_give_the_tropical_mean_where_the_grid_does_not(grid_end
 
 def test_importing_a_grid_leaves_its_modes_ready(with_grid, monkeypatch):
     with_grid(agency_files.sst_grid())
-    monkeypatch.delattr("ensokit.workflows.forecast_inputs.sst_modes")
+    monkeypatch.delattr("ensokit.workflows.forecast_data.sst_modes")
     assert set(MODES) <= set(forecast_data([ek.Multivariate()]).observed)
 
 

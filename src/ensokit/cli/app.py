@@ -9,14 +9,11 @@ import typer
 
 from ensokit.cli import data
 from ensokit.cli.benchmark import benchmark
-from ensokit.cli.correct import correct
-from ensokit.cli.diagnose import diagnose
-from ensokit.cli.evolution import evolution
-from ensokit.cli.hindcast import hindcast
+from ensokit.cli.diagnosis import correct, diagnose
+from ensokit.cli.evolution import evolution, maps
 from ensokit.cli.impacts import impacts
 from ensokit.cli.index import index
-from ensokit.cli.maps import maps
-from ensokit.cli.outlook import outlook
+from ensokit.cli.outlook import hindcast, outlook
 from ensokit.cli.report import report
 from ensokit.cli.terminal import command
 from ensokit.cli.trigger import trigger

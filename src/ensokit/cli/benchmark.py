@@ -8,7 +8,7 @@ from ensokit.cli import options
 from ensokit.core.options import ObsOptions, ReadOptions
 
 if TYPE_CHECKING:
-    from ensokit.forecasting.benchmark.result import Benchmark
+    from ensokit.benchmark.result import Benchmark
 
 _ENTRANTS = (
     "Forecast files, or models and scikit-learn regressors as file.py:object, module:object."
@@ -61,8 +61,8 @@ def benchmark(
 
 
 def _display(board: "Benchmark", *, by_leads: bool) -> None:
+    from ensokit.benchmark.wording import GROUP_TITLES
     from ensokit.cli.output import say, show
-    from ensokit.forecasting.benchmark.wording import GROUP_TITLES
 
     findings, table = board.findings(), board.to_pandas()
     say(findings.pop("board"))

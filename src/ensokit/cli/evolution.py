@@ -1,14 +1,20 @@
-"""``ensokit evolution``."""
+"""``ensokit evolution`` and ``ensokit maps``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from ensokit.cli import options
+from ensokit.cli.index import Region, Scheduler
+from ensokit.cli.terminal import progress_bar
 from ensokit.core.options import ReadOptions
+from ensokit.grids.cluster import computing
 
 if TYPE_CHECKING:
     from ensokit.evolution.study import EvolutionStudy
+if TYPE_CHECKING:
+    from ensokit.evolution.maps import TrajectoryMaps
 
 
 def evolution(
@@ -43,3 +49,39 @@ def _display(study: "EvolutionStudy") -> None:
     say(caption(study.eofs.series))
     show(study.overview(), "Shares of variance")
     say(f"\n{study.summary()}")
+
+
+def maps(
+    grid: Annotated[list[Path], Argument(help="A monthly grid, such as SST: NetCDF or Zarr.")],
+    start_month: Annotated[int, Option(help="Month in which segments start, 1 to 12.")] = 6,
+    length: Annotated[int, Option(help="Months in a segment, 2 to 60.")] = 12,
+    modes: Annotated[int, Option(help="EOFs to keep.")] = 2,
+    region: Region = None,
+    period: options.Period = None,
+    scheduler: Scheduler = None,
+    *,
+    read: ReadOptions,
+    output: options.Output,
+) -> None:
+    """Map how much of a year its first trajectory EOFs explain, point by point."""
+    from ensokit import plot
+    from ensokit.cli.output import present
+    from ensokit.workflows.evolution import run_maps
+
+    with progress_bar("Reading") as progress, computing(scheduler, progress):
+        found = run_maps(
+            *grid,
+            start_month=start_month,
+            length=length,
+            modes=modes,
+            region=region,
+            period=period,
+            **read,
+        )
+    present(found, output, display=_display_maps, figures=lambda found: plot.map_figures(found))
+
+
+def _display_maps(found: "TrajectoryMaps") -> None:
+    from ensokit.cli.output import say
+
+    say(f"{found.caption}\n{found.summary()}")

@@ -8,8 +8,8 @@ from ensokit.cli import options
 from ensokit.core.options import ObsOptions, ReadOptions
 
 if TYPE_CHECKING:
-    from ensokit.verification.triggers import Trigger
-    from ensokit.verification.yearly_triggers import YearlyTrigger
+    from ensokit.triggers.trigger import Trigger
+    from ensokit.triggers.yearly import YearlyTrigger
 
 _JOINED = "A file or a stored name; NAME=FILE twice joins files."
 _EVENTS = "el_nino, la_nina, or a strength such as strong_el_nino."
@@ -62,8 +62,8 @@ def trigger(
 
 def _display(record: "Trigger | YearlyTrigger") -> None:
     from ensokit.cli.output import say, show
-    from ensokit.verification.decision_wording import eventful_years
-    from ensokit.verification.yearly_triggers import YearlyTrigger
+    from ensokit.triggers.wording import eventful_years
+    from ensokit.triggers.yearly import YearlyTrigger
 
     say(record.summary())
     if isinstance(record, YearlyTrigger):

@@ -116,6 +116,6 @@ def _display(cases: "Cases") -> None:
 
 
 def _figures(cases: "Cases") -> dict[str, object]:
-    from ensokit.plot.verification_figures import verification_figures
+    from ensokit.plot.verification import verification_figures
 
     return verification_figures(cases)

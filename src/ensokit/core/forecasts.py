@@ -213,3 +213,16 @@ def to_table(values: Mapping[str, xr.DataArray]) -> pd.DataFrame:
         last_category, label = edges
         table.insert(list(table).index(last_category) + 1, "edges", label)
     return table
+
+
+def single_forecast(data: xr.Dataset | xr.DataArray) -> xr.Dataset:
+    """The forecast without further dimensions, each of which must have one label."""
+    forecast = as_forecast(data)
+    for dim in carried_dims(forecast):
+        if forecast.sizes[dim] > 1:
+            how = " (`model=`)" if dim == "model" else ""
+            raise InputError(
+                f"this takes one forecast; select one {dim} of {listed(forecast[dim])}{how}"
+            )
+        forecast = forecast.squeeze(dim, drop=True)
+    return forecast

@@ -151,3 +151,10 @@ def number(name: str) -> int:
     start = name.strip().title()
     found = (k for k, month in enumerate(MONTH_NAMES, 1) if month.startswith(start))
     return next(found, 0) if len(start) >= 3 else 0
+
+
+def season_in_words(centre: int, smoothing: int = 3) -> str:
+    """A season for those who do not read ``DJF 2027``: ``Dec–Feb 2026/27``."""
+    if smoothing == 1:
+        return month_label(centre)
+    return span_label(centre - smoothing // 2, centre + smoothing // 2)

@@ -14,9 +14,8 @@ from ensokit.core.result import keeps_notes
 from ensokit.core.series import MAX_YEARS, SeriesLike, first_month
 from ensokit.ensembles.members import FEWEST_YEARS
 from ensokit.evolution import recursion, wording
-from ensokit.evolution.analysis import CALENDAR, Analysis, dataset_like
+from ensokit.evolution.analysis import CALENDAR, Analysis, dataset_like, only, prepared, screen
 from ensokit.evolution.correlation import lag_range
-from ensokit.evolution.screening import only, prepared, screen
 
 HIGHEST_ORDER = 60
 MOST_SIMULATED_VALUES = 100_000_000

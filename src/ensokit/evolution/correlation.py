@@ -12,8 +12,7 @@ from ensokit.core.description import describe, labelled
 from ensokit.core.errors import InputError
 from ensokit.core.series import SeriesLike, first_month
 from ensokit.ensembles.members import FEWEST_YEARS
-from ensokit.evolution.analysis import CALENDAR, dataset_like
-from ensokit.evolution.screening import CONSTANT, only, prepared, screen
+from ensokit.evolution.analysis import CALENDAR, CONSTANT, dataset_like, only, prepared, screen
 from ensokit.evolution.segments import NEGLIGIBLE, Reals
 from ensokit.indices.anomalies import monthly_means
 

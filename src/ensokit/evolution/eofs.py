@@ -14,10 +14,17 @@ from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, first_month, index_name
 from ensokit.ensembles.members import FEWEST_YEARS
 from ensokit.evolution import wording
-from ensokit.evolution.analysis import CALENDAR, Analysis, dataset_like
+from ensokit.evolution.analysis import (
+    CALENDAR,
+    CONSTANT,
+    Analysis,
+    dataset_like,
+    only,
+    prepared,
+    screen,
+)
 from ensokit.evolution.correlation import pair_correlation, year_windows
-from ensokit.evolution.screening import CONSTANT, only, prepared, screen
-from ensokit.evolution.segments import Modes, decompose, project
+from ensokit.evolution.segments import EOFs, decompose, project
 
 LONGEST_SEGMENT = 60
 Z_95 = 1.959964
@@ -186,7 +193,7 @@ def trajectory_eofs(series: SeriesLike, *, length: int = 12, modes: int = 3) -> 
     series = prepared(series)
     segments = _segments_by_start(series, length)
     by_start = [decompose(rows, modes, start) for start, rows in enumerate(segments, 1)]
-    found = Modes(*(np.stack(part, series.ndim - 1) for part in zip(*by_start, strict=True)))
+    found = EOFs(*(np.stack(part, series.ndim - 1) for part in zip(*by_start, strict=True)))
     too_short = (
         f"the record is too short: every start month needs {fewest_segments(modes)} complete "
         f"{length}-month segments; give a longer period, or one with fewer gaps"

@@ -14,7 +14,7 @@ Reals = NDArray[np.floating[Any]]  # single or double precision
 NEGLIGIBLE = 1e-12
 
 
-class Modes(NamedTuple):
+class EOFs(NamedTuple):
     """Rows as ``mean + pcs @ eofs``: unit-variance PCs, and EOFs in the units of the data."""
 
     mean: Floats  # (..., month)
@@ -53,7 +53,7 @@ def centred(rows: Floats) -> tuple[Floats, Floats, Ints]:
     return np.where(varies[..., None, :], departures, 0.0), mean, n[..., 0]
 
 
-def decompose(rows: Floats, modes: int, start_month: int | None = None) -> Modes:
+def decompose(rows: Floats, modes: int, start_month: int | None = None) -> EOFs:
     """The leading EOFs of ``rows (..., case, month)``, from the cases that have no gap.
 
     With ``X = U S Vᵀ`` the centred rows, ``pcs = √(n−1) U`` and ``eofs = S Vᵀ / √(n−1)``
@@ -69,7 +69,7 @@ def decompose(rows: Floats, modes: int, start_month: int | None = None) -> Modes
     patterns = vectors.mT[..., ::-1, :][..., :modes, :]
     eofs = patterns * _signs(patterns, start_month) * np.sqrt(eigenvalues[..., :modes, None])
     variance = np.where(eigenvalues[..., :1] > 0, np.diagonal(covariance, 0, -2, -1), np.nan)
-    return Modes(mean, eofs, project(rows, mean, eofs), eigenvalues, variance, n)
+    return EOFs(mean, eofs, project(rows, mean, eofs), eigenvalues, variance, n)
 
 
 def project(rows: Floats, mean: Floats, eofs: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Run a model through the past, showing it only what was public at each issue."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -14,17 +15,25 @@ from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import as_forecast, with_categories
 from ensokit.core.leads import MAX_LEAD
 from ensokit.core.series import SeriesLike
-from ensokit.forecasting.fits import each_fit
 from ensokit.forecasting.observations import (
     LEAST_YEARS,
+    SETTLED_YEARS,
     Delays,
     Observations,
     as_observations,
     is_nino_index,
 )
 from ensokit.forecasting.prediction import Prediction
-from ensokit.forecasting.protocol import HORIZON, Forecaster, Inputs, Model, Past
-from ensokit.forecasting.splits import Fold, PastOnly, Split
+from ensokit.forecasting.protocol import (
+    HORIZON,
+    Forecaster,
+    Inputs,
+    Model,
+    Past,
+    UsesRecentYears,
+    public_at,
+)
+from ensokit.forecasting.splits import Fold, PastOnly, Split, refit
 from ensokit.forecasting.start import from_nowcast
 from ensokit.forecasting.widths import FROM_ERRORS, widths_after
 
@@ -91,11 +100,13 @@ def hindcast(
     array([0.  , 0.06, 0.94])
     """
     observations = as_observations(observed, target, inputs, readings, delays)
-    made = predict_all(model, observations, split)
-    if averaging not in made:
-        raise InputError(f"this model has no forecast with averaging={averaging}; use {max(made)}")
-    check_reach(made[averaging], last_lead, split)
-    forecast = tabulate(made[averaging], observations, last_lead, members, seed)
+    hindcasts = predict_all(model, observations, split)
+    if averaging not in hindcasts:
+        raise InputError(
+            f"this model has no forecast with averaging={averaging}; use {max(hindcasts)}"
+        )
+    check_reach(hindcasts[averaging], last_lead, split)
+    forecast = tabulate(hindcasts[averaging], observations, last_lead, members, seed)
     return labelled(forecast, provenance=split.provenance)
 
 
@@ -106,7 +117,7 @@ def predict(
     issues: Ints,
 ) -> Predictions:
     """The model's predictions of seasons and any of months."""
-    made: Predictions = {}
+    hindcasts: Predictions = {}
     from_estimates = []
 
     def run(forecaster: Forecaster, latest: Past, fold: Fold) -> None:
@@ -119,7 +130,7 @@ def predict(
                 continue
             if past.nowcast.sources:
                 from_estimates.append(issue)
-            earlier = made.setdefault(prediction.averaging, {})
+            earlier = hindcasts.setdefault(prediction.averaging, {})
             if not prediction.has_widths:
                 note(f"A model that gives a mean alone has {FROM_ERRORS}.")
                 shape = prediction.averaging, prediction.first_lead
@@ -129,13 +140,13 @@ def predict(
                 prediction = Prediction(prediction.mean, None, *shape, sd=widths[key])
             earlier[issue] = prediction
             if prediction.averaging == 1 and prediction.mean.size > 2:
-                made.setdefault(3, {})[issue] = prediction.seasonal(last_months)
+                hindcasts.setdefault(3, {})[issue] = prediction.seasonal(last_months)
 
     each_fit(model, observations, split, issues, run)
     if from_estimates:
         when = months.describe(np.array(from_estimates))
         note(f"At the issues {when}, the newest months were estimated from other readings.")
-    return made
+    return hindcasts
 
 
 def predict_all(
@@ -145,17 +156,17 @@ def predict_all(
     if not isinstance(split, Split):
         raise InputError("give split=ek.PastOnly(first), or ek.LeaveYearsOut(years)")
     issues = observations.possible_issues() if issues is None else issues
-    made = predict(model, observations, split, issues)
+    hindcasts = predict(model, observations, split, issues)
     asked = split.months_asked(issues) if isinstance(split, PastOnly) else issues
-    if not made:
+    if not hindcasts:
         raise InputError(f"the model lacks its data at every issue from {months.describe(asked)}")
-    missed = np.setdiff1d(asked, list(made[min(made)]))
+    missed = np.setdiff1d(asked, list(hindcasts[min(hindcasts)]))
     if missed.size:
         note(
             f"No forecast at {missed.size} of {asked.size} issues ({months.describe(missed)}): "
             f"each needs the model's newest data, and {LEAST_YEARS} years of the index before it."
         )
-    return made
+    return hindcasts
 
 
 def check_reach(predictions: Mapping[int, Prediction], last_lead: int | None, split: Split) -> None:
@@ -220,3 +231,77 @@ def forecast_labels(observed: Description, averaging: int) -> dict[str, str | in
         provenance="past-only",
     )
     return description.attrs() | {"target_index": index.key if index else "unknown"}
+
+
+def fitted_models(
+    model: Model,
+    observed: "SeriesLike | xr.Dataset",
+    *,
+    split: Split,
+    inputs: Inputs | None = None,
+    target: str | None = None,
+    readings: Sequence[xr.DataArray] = (),
+    delays: Delays | None = None,
+) -> dict[str, Forecaster]:
+    """What ``model.fit`` returned at each fit of a `hindcast`, by the first issue that it serves.
+
+    Parameters
+    ----------
+    model, observed, split, inputs, target, readings, delays
+        As in `hindcast`.
+
+    Examples
+    --------
+    >>> split = ek.PastOnly("2019-06", "2020-12")
+    >>> list(ek.fitted_models(ek.PeriodicAR(), ek.load("nino34"), split=split))
+    ['2019-06', '2020-01']
+    """
+    observations = as_observations(observed, target, inputs, readings, delays)
+    fits = {}
+
+    def keep(forecaster: Forecaster, latest: Past, fold: Fold) -> None:
+        fits[months.label(fold.test[0])] = forecaster
+
+    each_fit(model, observations, split, observations.possible_issues(), keep)
+    return fits
+
+
+def each_fit(
+    model: Model,
+    observations: Observations,
+    split: Split,
+    issues: Ints,
+    use: Callable[[Forecaster, Past, Fold], None],
+) -> None:
+    """Call ``use(fitted model, what is public at the fold's last issue, fold)`` for each fold."""
+    at_last_fit: Past | None = None
+
+    def run(training: xr.DataArray, fold: Fold) -> None:
+        nonlocal at_last_fit
+        latest = observations.as_of(int(fold.test[-1]), training, at_last_fit)
+        at_last_fit = replace(latest, inputs={}).before(fold.test[0])
+        if isinstance(model, UsesRecentYears):
+            at_last_fit = at_last_fit.last_years(max(model.years, SETTLED_YEARS))
+        if isinstance(split, PastOnly):
+            shown = latest.before(fold.test[0])
+        else:
+            shown = _other_years(observations, training, fold)
+        forecaster = model.fit(shown)
+        if not callable(forecaster):
+            raise InputError("fit must return the function that forecasts, such as self.predict")
+        use(forecaster, latest, fold)
+
+    refit(split, issues, observations.table, run, last_lead=HORIZON)
+
+
+def _other_years(observations: Observations, training: xr.DataArray, fold: Fold) -> Past:
+    """The whole record, with a gap in every series and input where the fold hides them."""
+    first, last = map(int, fold.hidden)
+    inputs = {}
+    for name, data in observations.inputs.items():
+        # A season or a week that overlaps the gap ends at most two months after it.
+        before, until = public_at(first, data), public_at(last + 3, data)
+        inputs[name] = data.isel({dim: before[dim] | ~until[dim] for dim in before})
+    seen = observations.time[~np.isnan(training.values[:, 0])]
+    end = int(seen[-1]) + 1 if seen.size else first
+    return replace(observations, table=training, inputs=inputs, readings={}).as_of(end)

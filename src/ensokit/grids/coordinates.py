@@ -1,4 +1,4 @@
-"""Where the cells of a grid are, whatever its coordinates are called."""
+"""Where the cells of a grid are, whatever its coordinates are called, and the cell at a point."""
 
 import re
 from collections.abc import Hashable
@@ -6,7 +6,9 @@ from collections.abc import Hashable
 import numpy as np
 import xarray as xr
 
+from ensokit.core.arrays import Floats
 from ensokit.core.errors import InputError
+from ensokit.grids.boxes import compass, parse_point
 
 # The units, the names and the letter of each axis.
 _AXES = {
@@ -63,3 +65,35 @@ def same_cells(one: xr.DataArray, other: xr.DataArray) -> bool:
         ours.shape == theirs.shape and np.allclose(ours, theirs, atol=1e-3, equal_nan=True)
         for ours, theirs in zip(positions(one), positions(other), strict=True)
     )
+
+
+def point_label(north: float, east: float) -> str:
+    """A point as ``17.5S 31E``."""
+    return f"{compass(north, 'NS')} {compass(east, 'EW')}"
+
+
+def at_point(grid: xr.DataArray, point: str) -> xr.DataArray:
+    """The cell nearest a point such as ``17.8S,31.0E``, as the one ``place`` of a series."""
+    dims = grid_dims(grid)
+    lat, lon = (axis.transpose(*dims).values for axis in xr.broadcast(*positions(grid)))
+    distance = _degrees_apart(lat, lon, *parse_point(point))
+    cell = np.unravel_index(np.nanargmin(distance), distance.shape)
+    around = tuple(slice(max(k - 1, 0), k + 2) for k in cell)
+    diagonal = np.nanmax(_degrees_apart(lat[around], lon[around], lat[cell], lon[cell]))
+    name = point_label(lat[cell], lon[cell])
+    if distance[cell] > 0.51 * diagonal:
+        raise InputError(f"{point} is outside the grid; its nearest cell is at {name}")
+    series = grid.isel(dict(zip(dims, cell, strict=True)), drop=True).load()
+    if series.isnull().all():
+        raise InputError(
+            f"the cell at {name} has no values; choose a point further inside the data"
+        )
+    return series.expand_dims(place=[name], axis=-1)
+
+
+def _degrees_apart(lat: Floats, lon: Floats, north: float, east: float) -> Floats:
+    """The great-circle distance, by the haversine formula."""
+    one, other, across = np.radians(lat), np.radians(north), np.radians(lon - east)
+    half = np.sin((one - other) / 2) ** 2 + np.cos(one) * np.cos(other) * np.sin(across / 2) ** 2
+    distance: Floats = np.degrees(2 * np.arcsin(np.sqrt(half.clip(0, 1))))
+    return distance

@@ -17,20 +17,19 @@ from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, caption, index_name
 from ensokit.impacts.climate import TERCILES
 from ensokit.impacts.enso import likely_values, of_index, seasonal_index
-from ensokit.impacts.field import Method, Plan, analyse, with_total
+from ensokit.impacts.event_chances import outcome_decisions
+from ensokit.impacts.field import Plan, Request, analyse, with_total
 from ensokit.impacts.names import UNNAMED
 from ensokit.impacts.odds import RANGE, coming_years, newest_issue
 from ensokit.impacts.outcomes import Outcome, OutcomeLike, as_outcome
 from ensokit.impacts.places import ALL, place_coordinates
-from ensokit.impacts.record import Record
+from ensokit.impacts.record import Record, records_of, years_to_test
 from ensokit.impacts.relation import discoveries, false_discovery_rate
 from ensokit.impacts.result import Impacts
 from ensokit.impacts.seasons import Season, seasons_of
-from ensokit.impacts.settings import Settings
+from ensokit.impacts.settings import ImpactSettings
 from ensokit.impacts.track_record import KNOWN, METHODS, USUAL_LEAD, Lead, skill
-from ensokit.impacts.triggers import outcome_decisions
-from ensokit.impacts.years import records_of, years_to_test
-from ensokit.verification.decisions import COST_LOSS, Rule, issue_leads
+from ensokit.triggers.decisions import COST_LOSS, Rule, issue_leads
 
 LEADS_OF_ONE_PLACE = "0-8"
 
@@ -126,7 +125,7 @@ def enso_impacts(
     newest, earlier = (one if one is None else of_index(one, index) for one in (forecast, earlier))
     issue = None if newest is None else newest_issue(newest)
     tested = years_to_test(records, test_years)
-    method = Method(detrend, tested, issue, amounts, in_millimetres=given.units == "mm")
+    request = Request(detrend, tested, issue, amounts, in_millimetres=given.units == "mm")
     ahead = _leads(leads, earlier, kept.size)
     plans = [_plan(record, index, tested, ahead, earlier, newest) for record in records]
     rule = _rule(seasons[0], probability, return_period, issue_months, cost_loss, event)
@@ -135,11 +134,11 @@ def enso_impacts(
     if rule is not None:
         if newest is None or earlier is None:
             raise InputError("a trigger needs a `forecast=` of the index")
-        trigger = outcome_decisions(plans, method, rule, side, (earlier, newest), index)
+        trigger = outcome_decisions(plans, request, rule, side, (earlier, newest), index)
 
-    data = _found(plans, method, ahead).merge(place_coordinates(given.data, kept))
+    data = _found(plans, request, ahead).merge(place_coordinates(given.data, kept))
     data["left_out"] = ("place", "season"), left_out
-    settings = Settings(
+    settings = ImpactSettings(
         name=str(given.data.name or UNNAMED),
         source=describe(given.data).source or "",
         units=given.units,
@@ -203,9 +202,9 @@ def _plan(
     return Plan(record, said, [] if newest is None else coming_years(season, newest, index))
 
 
-def _found(plans: list[Plan], method: Method, leads: list[int]) -> xr.Dataset:
+def _found(plans: list[Plan], request: Request, leads: list[int]) -> xr.Dataset:
     """The analysis of all places, with what depends on them all, and with its labels."""
-    data, pooled = analyse(plans, method)
+    data, pooled = analyse(plans, request)
     sums = with_total(pooled.cases, 1), with_total(pooled.rps, 1)
     overall = skill(*sums, ("tested", "lead"))
     data = data.merge(overall.rename({name: f"pooled_{name}" for name in overall}))
@@ -223,7 +222,7 @@ def _found(plans: list[Plan], method: Method, leads: list[int]) -> xr.Dataset:
         season=names,
         tested=[*names, ALL],
         year=plans[0].record.years,
-        test_year=method.test_years,
+        test_year=request.test_years,
         lead=[KNOWN, *map(str, leads)],
         method=list(METHODS),
         tercile=list(TERCILES),

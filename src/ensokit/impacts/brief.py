@@ -12,7 +12,7 @@ from ensokit.impacts.climate import TERCILES
 from ensokit.impacts.names import headline, skill_digits, when
 from ensokit.impacts.settings import settings
 from ensokit.impacts.track_record import KNOWN, USUAL_LEAD
-from ensokit.verification.decision_wording import eventful_years
+from ensokit.triggers.wording import eventful_years
 
 MOST_PLACES = 15
 _LEADS = (KNOWN, "0", "3", "6")

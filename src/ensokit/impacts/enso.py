@@ -10,7 +10,7 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.categories import Categories
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, note, reading
-from ensokit.core.forecasts import probabilities, stated_categories
+from ensokit.core.forecasts import probabilities, single_forecast, stated_categories
 from ensokit.core.options import observation_options
 from ensokit.core.series import SeriesLike, as_series, trim
 from ensokit.indices.anomalies import oni
@@ -18,7 +18,6 @@ from ensokit.indices.smoothness import stated_averaging
 from ensokit.indices.sst import checked_sst
 from ensokit.verification.harmonising import harmonised
 from ensokit.verification.scores import normalised
-from ensokit.verification.triggers import single_forecast
 
 LEVELS = (np.arange(25) + 0.5) / 25
 _GAUSSIAN = ndtri(LEVELS) / ndtri(LEVELS).std()  # so few quantiles would lack some variance

@@ -6,8 +6,7 @@ import numpy as np
 import xarray as xr
 
 from ensokit.core.arrays import Ints
-from ensokit.grids.coordinates import find_axis, grid_dims, positions
-from ensokit.grids.points import point_label
+from ensokit.grids.coordinates import find_axis, grid_dims, point_label, positions
 
 ALL = "all"  # in tables, stands for every place or season together
 

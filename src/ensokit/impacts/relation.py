@@ -1,5 +1,7 @@
 """What the years show: correlation, slope, composites, and which links are more than chance."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import xarray as xr
 from scipy.special import stdtr, stdtrit
@@ -7,9 +9,9 @@ from scipy.special import stdtr, stdtrit
 from ensokit.core.arrays import Bools, Floats
 from ensokit.core.categories import STRENGTH
 from ensokit.impacts.climate import Climate
-from ensokit.impacts.counting import tercile_counts
 from ensokit.impacts.record import LEAST_YEARS, Record
 from ensokit.impacts.regression import regress, row_means, t_statistic
+from ensokit.impacts.track_record import tercile_counts
 from ensokit.impacts.trends import Trend, fitted_trend, no_trend
 
 LEVEL = 0.95
@@ -107,3 +109,27 @@ def _autocorrelation(values: Floats) -> Floats:
     covariance = row_means(departures[:, 1:] * departures[:, :-1])
     correlation: Floats = covariance / np.where(variance > 0, variance, np.inf)
     return correlation
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The ``records`` of all seasons, which are tested together as they are for ``significant``."""
+
+    records: list[Record]
+    detrend: bool
+    _tested: dict[tuple[str, int], Floats] = field(default_factory=dict)
+
+    def shows_link(self, past: Record, issue: int | None = None) -> bool:
+        """Whether any place had a link in this season: before ``issue``, or as ``past`` ended."""
+        if issue is None:
+            issue = int(past.season.ends(past.years[-1])) + 1
+        tests = np.stack([self._p_values(record, issue) for record in self.records])
+        found = discoveries(tests, false_discovery_rate(places=tests.shape[1]))
+        seasons = [record.season for record in self.records]
+        return bool(found[seasons.index(past.season)].any())
+
+    def _p_values(self, record: Record, issue: int) -> Floats:
+        key = record.season.name, record.years_before(issue)
+        if key not in self._tested:
+            self._tested[key] = p_values(record.before(issue), detrend=self.detrend)
+        return self._tested[key]

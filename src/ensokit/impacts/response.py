@@ -16,7 +16,7 @@ from ensokit.core.arrays import Bools, Floats
 from ensokit.impacts.climate import Classes, Climate, tercile_chances
 from ensokit.impacts.record import LEAST_YEARS, Record
 from ensokit.impacts.regression import Line, regress
-from ensokit.impacts.shrinkage import belief, learnt_shares
+from ensokit.impacts.shrinkage import learnt_shares, posterior_share
 from ensokit.impacts.trends import Trend, no_trend, recent_shift, trend_to_carry_on
 
 FLANK_WEIGHT = 0.3
@@ -133,8 +133,8 @@ def fit_response(
     if prior is None:
         usable = (own.n >= LEAST_YEARS) & (own.sd > 0)
         prior = Prior(learnt_shares(link_t[usable]), learnt_shares(shift_t[usable]))
-    link = own.correlation * belief(link_t, prior.link, LINK_DOUBT if linked else 0)
-    level = shift * belief(shift_t, prior.level, LEVEL_DOUBT)
+    link = own.correlation * posterior_share(link_t, prior.link, LINK_DOUBT if linked else 0)
+    level = shift * posterior_share(shift_t, prior.level, LEVEL_DOUBT)
     return Response(record, trend, climate, own, link, level, prior)
 
 

@@ -10,8 +10,8 @@ from ensokit.core.errors import InputError
 from ensokit.core.result import Result
 from ensokit.impacts import tables, wording
 from ensokit.impacts.places import on_grid
-from ensokit.impacts.settings import Settings, settings
-from ensokit.verification.decisions import decision_record, decision_status, decision_years
+from ensokit.impacts.settings import ImpactSettings, settings
+from ensokit.triggers.decisions import decision_record, decision_status, decision_years
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +35,7 @@ class Impacts(Result):
     """
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> ImpactSettings:
         """The outcome's name and units, its seasons, and the other choices behind the result."""
         return settings(self.data)
 

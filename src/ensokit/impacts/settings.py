@@ -9,7 +9,7 @@ from ensokit.impacts.seasons import Season
 
 
 @dataclass(frozen=True)
-class Settings:
+class ImpactSettings:
     """What the outcome is, what it was set beside, and what was asked.
 
     ``issue`` is the ordinal of the forecast behind the odds, ``phases_only`` says that it gives no
@@ -38,7 +38,7 @@ class Settings:
         return next(season for season in self.seasons if season.name == name)
 
 
-def settings(data: xr.Dataset) -> Settings:
+def settings(data: xr.Dataset) -> ImpactSettings:
     """The settings in a result's data."""
     saved = json.loads(data.attrs["settings"])
-    return Settings(**saved | {"seasons": [Season(**season) for season in saved["seasons"]]})
+    return ImpactSettings(**saved | {"seasons": [Season(**season) for season in saved["seasons"]]})

@@ -1,7 +1,7 @@
-"""How much of an estimate to believe, given its t and those of all the other places.
+"""How much of an estimate to keep, given its t and those of all the other places.
 
 Each t is taken to come from one of three Gaussians: that of no effect, of a modest one or of a
-strong one. Their shares are learnt from the field, so in a field of noise nothing is believed.
+strong one. Their shares are learnt from the field, so in a field of noise nothing is kept.
 """
 
 import numpy as np
@@ -9,22 +9,22 @@ import numpy as np
 from ensokit.core.arrays import Floats
 
 VARIANCES = 1 + np.array([0.0, 1.5, 3.5]) ** 2  # of t, in each kind
-# Ten imagined places, which decide when there are few real ones.
-IMAGINED = np.array([7.0, 1.5, 1.5])
+# The prior is worth ten places, and decides when there are few real ones.
+PRIOR_COUNTS = np.array([7.0, 1.5, 1.5])
 ROUNDS = 30
 
 
 def learnt_shares(t: Floats) -> Floats:
     """The shares of the three kinds among these places, by expectation and maximisation."""
     likelihood = _likelihood(t)
-    shares: Floats = IMAGINED / IMAGINED.sum()
+    shares: Floats = PRIOR_COUNTS / PRIOR_COUNTS.sum()
     for _ in range(ROUNDS):
-        places = IMAGINED + shares * (likelihood @ (1 / (shares @ likelihood)))
+        places = PRIOR_COUNTS + shares * (likelihood @ (1 / (shares @ likelihood)))
         shares = places / places.sum()
     return shares
 
 
-def belief(t: Floats, shares: Floats, most_doubt: float) -> Floats:
+def posterior_share(t: Floats, shares: Floats, most_doubt: float) -> Floats:
     """The fraction of each estimate to keep; none if the chance of no effect is ``most_doubt``."""
     weighted = shares[:, None] * _likelihood(t)
     chances = weighted / weighted.sum(0)

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
+from scipy.special import comb
 
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.categories import ENSO
-from ensokit.impacts.climate import Classes, tercile_chances
-from ensokit.impacts.counting import odds_by_phase
+from ensokit.impacts.climate import Classes, Climate, tercile_chances
 from ensokit.impacts.record import Record, replay
 from ensokit.impacts.response import Response
 from ensokit.verification.intervals import DEFAULT, SKILL, estimate
@@ -21,6 +22,7 @@ METHODS = ("ensokit", "counts", "climatology")
 KNOWN = "known"  # as a lead: the observed index
 USUAL_LEAD = 3
 BINS = 100
+RISK = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Lead:
     years_unseen: int
 
 
-class Scored(NamedTuple):
+class ScoreSums(NamedTuple):
     """Sums for one season. Every method is scored on the same cases.
 
     ``cases`` is ``(year, place, lead)``, and ``rps`` adds the method. ``binned`` is ``(3, year,
@@ -54,7 +56,7 @@ def score_past(
     wanted: Bools,
     fit: Callable[[Record, int], Response],
     fits: Ints,
-) -> Scored:
+) -> ScoreSums:
     """Forecast the ``wanted`` places in each of the ``years`` from earlier ones, edges included.
 
     ``fits`` are the `years_of_fits`. Each serves until the next.
@@ -84,7 +86,7 @@ def score_past(
             binned[:, row, column] = _binned(odds[scored], observed[scored])
 
     replay(record, fits, forecast)
-    return Scored(cases, rps, binned)
+    return ScoreSums(cases, rps, binned)
 
 
 def years_of_fits(years: Ints, most_unseen: int, every: int = 1) -> Ints:
@@ -95,7 +97,7 @@ def years_of_fits(years: Ints, most_unseen: int, every: int = 1) -> Ints:
 
 
 def skill(cases: Floats, rps: Floats, dims: tuple[str, ...]) -> xr.Dataset:
-    """RPSS against climatology, with its interval, from the yearly sums of `Scored`."""
+    """RPSS against climatology, with its interval, from the yearly sums of `ScoreSums`."""
     found = estimate(_rpss, cases, rps, bounds=SKILL, intervals=DEFAULT)
     with np.errstate(invalid="ignore"):
         mean = rps.sum(0) / cases.sum(0)[..., None]
@@ -120,3 +122,44 @@ def _binned(odds: Floats, observed: Classes) -> Floats:
     weights = (None, chances.ravel(), events.ravel())
     sums = [np.bincount(slots.ravel(), weight, np.prod(shape)) for weight in weights]
     return np.reshape(sums, (3, *shape)).astype(np.float64)
+
+
+def tercile_counts(classes: Classes, groups: Ints, size: int) -> Ints:
+    """How many years ``(place, group, tercile)`` of each of ``size`` groups fell in each class."""
+    members = np.eye(size, dtype=np.float32)[groups]
+    in_class = classes == np.arange(3, dtype=np.int8)[:, None, None]
+    counts: Ints = (in_class.astype(np.float32) @ members).astype(np.int64)
+    return np.moveaxis(counts, 0, -1)
+
+
+def odds_by_phase(climate: Climate, index: Floats) -> Floats:
+    """The chances ``(place, phase, tercile)``. Neutral years have climatology's."""
+    counts = tercile_counts(climate.classify(climate.values), ENSO.classify(index), 3)
+    odds = np.repeat(tercile_chances(climate.shares)[:, None], 3, axis=1)
+    in_class = counts.sum(1)
+    for phase in (0, 2):
+        found = counts[:, phase]
+        drawn = found.sum(1)
+        below, above = (found[:, k] >= _enough(drawn, in_class[:, k], climate.n) for k in (0, 2))
+        passes = below | above
+        odds[passes, phase] = (found[passes] + 1 / 3) / (drawn[passes, None] + 1)
+    return odds
+
+
+def _enough(drawn: Ints, in_class: Ints, years: Ints) -> Ints:
+    """Each place's `_critical_count`. Few differ in all three numbers."""
+    shape = (years.max() + 1,) * 3
+    keys = np.ravel_multi_index((drawn, in_class, years), shape)
+    distinct = np.unique(keys)
+    cases = np.transpose(np.unravel_index(distinct, shape)).tolist()
+    counts: Ints = np.array([_critical_count(*case) for case in cases])
+    return counts[distinct.searchsorted(keys)]
+
+
+@lru_cache(maxsize=2**16)
+def _critical_count(drawn: int, in_class: int, years: int) -> int:
+    """The fewest of ``drawn`` years that are too many for a class; by the hypergeometric law."""
+    counts = np.arange(drawn + 1)
+    chances = comb(in_class, counts) * comb(years - in_class, drawn - counts) / comb(years, drawn)
+    at_least = chances[::-1].cumsum()
+    return int((at_least >= RISK).sum())

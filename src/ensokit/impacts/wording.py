@@ -11,8 +11,8 @@ from ensokit.impacts.places import ALL
 from ensokit.impacts.record import LEAST_YEARS
 from ensokit.impacts.settings import settings
 from ensokit.impacts.track_record import KNOWN, USUAL_LEAD
-from ensokit.verification import decision_wording
-from ensokit.verification.decisions import rule_of
+from ensokit.triggers import wording
+from ensokit.triggers.decisions import rule_of
 
 NOTABLE = 0.2  # a chance of passing the index's record that is worth a word
 _SEASON_IS = {"total": "Seasons are totals.", "mean": "Seasons are means of their months."}
@@ -143,9 +143,9 @@ def _trigger(data: xr.Dataset) -> dict[str, str]:
     elif chosen.statistic == "listed":
         event = "a year on the list" if chosen.event == "above" else event
     year = season.year_of(rule_of(data).next_target(chosen.issue))
-    status = decision_wording.status(data, season.label(year), months.today())
+    status = wording.status(data, season.label(year), months.today())
     return {
-        "trigger": decision_wording.record(data, event),
+        "trigger": wording.record(data, event),
         "trigger_status": f"{status} {_other_forecast(data)}".strip(),
     }
 

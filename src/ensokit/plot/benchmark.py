@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from ensokit.benchmark.result import Benchmark
+from ensokit.benchmark.wording import GROUP_TITLES
 from ensokit.core.leads import lead_groups
-from ensokit.forecasting.benchmark.result import Benchmark
-from ensokit.forecasting.benchmark.wording import GROUP_TITLES
 from ensokit.plot.colours import MUTED, OBSERVED, SERIES
 from ensokit.plot.skill import standard_figures
 from ensokit.plot.style import legend, new_figure, styled

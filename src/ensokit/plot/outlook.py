@@ -9,10 +9,10 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.categories import category_label
 from ensokit.core.description import describe
 from ensokit.forecasting.hindcast_result import Hindcast, skill_table
-from ensokit.forecasting.outlook.events import PHASES
-from ensokit.forecasting.outlook.phrases import index_label, kept_table
-from ensokit.forecasting.outlook.result import Outlook
-from ensokit.forecasting.outlook.wording_checks import prefix_on_cpcs_index
+from ensokit.outlook.contents import index_label, kept_table
+from ensokit.outlook.events import PHASES
+from ensokit.outlook.result import Outlook
+from ensokit.outlook.wording import prefix_on_cpcs_index
 from ensokit.plot.colours import CPC, ENSOKIT, IRI, MUTED, OBSERVED, PHASE, SERIES
 from ensokit.plot.probabilities import (
     chance_axes,
@@ -46,7 +46,7 @@ def outlook_fan(result: Outlook, *, ax: Axes | None = None) -> Axes:
     --------
     >>> ax = ek.plot.outlook_fan(ek.best_outlook(issue="1997-07", model="ar2"))
     """
-    ax, data, made, targets = axes(ax), result.data, result.settings, _targets(result)
+    ax, data, chosen, targets = axes(ax), result.data, result.settings, _targets(result)
     seasons, quantiles = _fan(result)
     low, lower, median, upper, high = quantiles.T
     _history(ax, result, 24)
@@ -58,7 +58,7 @@ def outlook_fan(result: Outlook, *, ax: Axes | None = None) -> Axes:
         if name in data and not is_of_another_index:
             ax.plot(targets, data[name].values, style, color=colour, linewidth=1.1, label=label)
     observed = kept_table(data, "observed").tail(6)
-    if len(observed) and made.definition.smoothing > 1:
+    if len(observed) and chosen.definition.smoothing > 1:
         time = months.ordinals(observed["time"])
         ax.plot(time, observed["value"], "o", color=OBSERVED, markersize=2.5, label="Last months")
     _index_axes(ax, result, np.arange(result.issue - 24, targets[-1] + 1))
@@ -264,10 +264,12 @@ def _fan(result: Outlook) -> tuple[Ints, Floats]:
 def _dated(result: Outlook) -> str:
     """The index and issue. A figure can travel without its text, so it also says if it is old."""
     age = "" if result.is_current else " (not current)"
-    made, what = result.settings, index_label(result.data)
-    if made.own_definition:
+    chosen, what = result.settings, index_label(result.data)
+    if chosen.own_definition:
         what = (
-            f"{made.definition.agency}'s definition" if made.definition.agency else "own definition"
+            f"{chosen.definition.agency}'s definition"
+            if chosen.definition.agency
+            else "own definition"
         )
     return f"{what}, {months.month_label(result.issue)}{age}"
 

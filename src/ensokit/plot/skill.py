@@ -11,12 +11,12 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 
+from ensokit.benchmark.result import Benchmark
 from ensokit.core import months
 from ensokit.core.alignment import targets
 from ensokit.core.errors import InputError
-from ensokit.forecasting.benchmark.result import Benchmark
 from ensokit.plot.colours import MUTED, OBSERVED, forecast_colours
-from ensokit.plot.ensembles_figures import MOST_PANELS, skill_figure
+from ensokit.plot.diagnosis import MOST_PANELS, skill_figure
 from ensokit.plot.style import AMOUNT_MAP, legend, new_figure, styled, with_units, without_legend
 from ensokit.plot.verification import skill_by_lead
 from ensokit.verification.averages import having

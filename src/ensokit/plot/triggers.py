@@ -9,9 +9,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ensokit.core.categories import category_label
 from ensokit.plot.colours import ENSOKIT, MUTED, OBSERVED, PHASE, SERIES
 from ensokit.plot.style import axes, styled
-from ensokit.verification.decisions import VERDICTS
-from ensokit.verification.triggers import Trigger
-from ensokit.verification.yearly_triggers import YearlyTrigger
+from ensokit.triggers.decisions import VERDICTS
+from ensokit.triggers.trigger import Trigger
+from ensokit.triggers.yearly import YearlyTrigger
 
 _VERDICT_COLOURS = ENSOKIT, SERIES[1], SERIES[0], PHASE["neutral"]
 

@@ -10,8 +10,8 @@ from ensokit.core import months
 from ensokit.core.categories import ENSO, Categories, category_label, round_decimal
 from ensokit.core.description import describe
 from ensokit.core.forecasts import probabilities, to_table
+from ensokit.core.months import season_in_words
 from ensokit.core.words import percent
-from ensokit.forecasting.outlook.phrases import season_in_words
 from ensokit.plot.colours import ENSOKIT, OBSERVED, PHASE, STRENGTH_COLOURS
 from ensokit.report.parts import Axis, Chart, Mark, Text
 

@@ -60,7 +60,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Table(Part):
+class TablePart(Part):
     """The ``columns`` that are shown, with their headings.
 
     A cell that begins with one of the ``keys`` is marked with its colour.

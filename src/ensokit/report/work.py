@@ -16,11 +16,15 @@ from ensokit.workflows.report.forecasts import (
     outlook_section,
     past_section,
 )
-from ensokit.workflows.report.impacts import impacts_section
-from ensokit.workflows.report.leaderboard import leaderboard_section
 from ensokit.workflows.report.record import record_section
 from ensokit.workflows.report.section import Section
-from ensokit.workflows.report.studies import data_section, evolution_section, models_section
+from ensokit.workflows.report.studies import (
+    data_section,
+    evolution_section,
+    impacts_section,
+    leaderboard_section,
+    models_section,
+)
 
 _WORKERS = 2
 

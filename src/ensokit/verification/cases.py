@@ -10,7 +10,7 @@ import pandas as pd
 
 from ensokit.core.errors import InputError
 from ensokit.core.result import Result
-from ensokit.verification import averages, calibration, tables, temperature, wording
+from ensokit.verification import averages, calibration, tables, wording
 from ensokit.verification.averages import only_with
 from ensokit.verification.groups import By, group
 from ensokit.verification.intervals import DEFAULT, Intervals
@@ -87,7 +87,7 @@ class Cases(Result):
         """
         if score == "temperature":
             groups = group(only_with(self.data, "rps"), by, leads, split)
-            return temperature.compare_confidence(groups, a, b, intervals)
+            return calibration.compare_confidence(groups, a, b, intervals)
         return averages.compare(group(self.data, by, leads, split), a, b, score, intervals)
 
     def by_year(
@@ -109,7 +109,7 @@ class Cases(Result):
         Above 1, the forecast should have been sharper. Probabilities are floored at 0.005.
         """
         groups = group(only_with(self.data, "rps"), by, leads, split)
-        return temperature.confidence(groups, intervals)
+        return calibration.confidence(groups, intervals)
 
     def events(
         self,

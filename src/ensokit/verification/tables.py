@@ -10,7 +10,7 @@ import xarray as xr
 
 from ensokit.core.description import describe
 from ensokit.core.forecasts import to_table
-from ensokit.verification import averages, calibration, temperature
+from ensokit.verification import averages, calibration
 from ensokit.verification.groups import Groups, group
 from ensokit.verification.intervals import Intervals
 
@@ -71,11 +71,11 @@ def main_tables(data: xr.Dataset, layout: Layout) -> Tables:
         tables["skill_by_period"] = _skill(group(data, split=split), intervals)
     if "rps" in data:
         tables["confidence"] = _by_period(
-            lambda groups: temperature.confidence(groups, intervals), data, split
+            lambda groups: calibration.confidence(groups, intervals), data, split
         )
     if len(averages.having(data, "rps")) > 1:
         tables["confidence_differences"] = _by_period(
-            lambda groups: temperature.compare_confidence(groups, None, None, intervals),
+            lambda groups: calibration.compare_confidence(groups, None, None, intervals),
             data,
             split,
         )

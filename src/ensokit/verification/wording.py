@@ -6,8 +6,7 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.categories import ENSO, category_label
-from ensokit.core.words import counted, listed, percent
+from ensokit.core.words import counted, listed
 from ensokit.verification.averages import SCORES
 from ensokit.verification.groups import extent
 from ensokit.verification.intervals import MIN_YEARS, Intervals
@@ -68,46 +67,6 @@ def method(intervals: Intervals) -> str:
         f"Intervals are {intervals.level:.0%}, by the {intervals.method} method on issue years; "
         f"they take about {MIN_YEARS} years."
     )
-
-
-def event_name(event: str) -> str:
-    """``El Niño``, or ``Strong El Niño or stronger``."""
-    return category_label(event) + ("" if event in ENSO.names else " or stronger")
-
-
-def trigger_record(
-    event: str, threshold: float, leads: str, total: "pd.Series[Any]", notice: "pd.Series[float]"
-) -> str:
-    """A trigger's past, from its counts over all leads and each episode's months of notice."""
-    hits, false_alarms = total["hits"], total["false_alarms"]
-    name = event_name(event)
-    text = (
-        f"Acting at a {100 * threshold:g}% chance of {name}, at leads {leads}, caught {hits:,} of "
-        f"the {hits + total['misses']:,} cases in which it came; {false_alarms:,} of "
-        f"{hits + false_alarms:,} calls were false alarms."
-    )
-    if notice.empty:
-        return text
-    early = notice[notice > 0]
-    text += f" It gave notice of {len(early)} of {len(notice)} episodes before they began"
-    return f"{text}, by a median of {early.median():g} months." if len(early) else f"{text}."
-
-
-def trigger_status(
-    issue: int, newest: "pd.Series[float]", today: int, *, is_met: bool, aside: str
-) -> str:
-    """Whether the ``newest`` probabilities, by lead, meet the trigger, and if they are current."""
-    if newest.empty:
-        return f"The newest forecast, of {months.month_label(issue)}, does not reach these leads."
-    verdict = "met" if is_met else "not met"
-    season = months.season_label(issue + newest.index[int(newest.argmax())])
-    detail = f"its highest probability is {percent(newest.max())}, for {season}{aside}"
-    if not months.is_current(issue, today):
-        return (
-            f"Whether the trigger is met now is unknown: the newest forecast is {today - issue} "
-            f"months old. In {months.month_label(issue)} it was {verdict}; {detail}."
-        )
-    return f"The trigger is {verdict} now, by the {months.label(issue)} forecast: {detail}."
 
 
 def alone(skill: pd.DataFrame, score: str, level: float) -> str:

@@ -190,7 +190,7 @@ def run_data_update(
 def _keep_modes(before: list[manifest.Entry]) -> None:
     """Take the box means of a new grid now, so that the next outlook need not wait for them."""
     if any(entry.dataset == "ersst_grid" and entry not in before for entry in manifest.entries()):
-        from ensokit.workflows.forecast_inputs import has_long_grid, stored_modes  # slow to import
+        from ensokit.workflows.forecast_data import has_long_grid, stored_modes
 
         if has_long_grid():
             with suppress(InputError):  # whatever needs them will say what is amiss

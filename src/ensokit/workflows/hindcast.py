@@ -5,14 +5,14 @@ from typing import Unpack
 
 import xarray as xr
 
+from ensokit.benchmark.copies import snapshot
+from ensokit.benchmark.look_ahead import look_ahead
 from ensokit.core import months
 from ensokit.core.arrays import Ints
 from ensokit.core.description import labelled
 from ensokit.core.errors import InputError, note
 from ensokit.core.options import ObsOptions
 from ensokit.core.result import keeps_notes
-from ensokit.forecasting.benchmark.copies import snapshot
-from ensokit.forecasting.benchmark.look_ahead import look_ahead
 from ensokit.forecasting.hindcast import check_reach, predict_all, tabulate
 from ensokit.forecasting.hindcast_result import Hindcast
 from ensokit.forecasting.models.consolidated import Consolidated

@@ -14,9 +14,8 @@ from ensokit.core.result import keeps_notes
 from ensokit.core.series import last_month
 from ensokit.forecasting.hindcast import hindcast
 from ensokit.forecasting.models.multivariate import Multivariate
-from ensokit.forecasting.outlook.result import Outlook
 from ensokit.forecasting.splits import PastOnly
-from ensokit.grids.points import at_point
+from ensokit.grids.coordinates import at_point
 from ensokit.grids.weights import crop
 from ensokit.impacts.analysis import enso_impacts
 from ensokit.impacts.enso import seasonal_index
@@ -25,6 +24,7 @@ from ensokit.impacts.result import Impacts
 from ensokit.io.declarations import refuse_options
 from ensokit.io.files import FilePath
 from ensokit.io.outcomes import at_place, read_outcome
+from ensokit.outlook.result import Outlook
 from ensokit.store import manifest
 from ensokit.store.cache import cached
 from ensokit.workflows import inputs

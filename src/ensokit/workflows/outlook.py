@@ -14,20 +14,23 @@ from ensokit.core.series import last_month, on_months
 from ensokit.forecasting import models
 from ensokit.forecasting.hindcast import tabulate
 from ensokit.forecasting.observations import as_observations
-from ensokit.forecasting.outlook.issuing import choices, newest_issue
-from ensokit.forecasting.outlook.outlook import outlook
-from ensokit.forecasting.outlook.result import Outlook
-from ensokit.forecasting.outlook.track_record import reissued
 from ensokit.forecasting.splits import PastOnly
 from ensokit.indices.definitions import CPC, Definition, find_definition
 from ensokit.io.files import FilePath
+from ensokit.outlook.issuing import choices, newest_issue
+from ensokit.outlook.outlook import outlook
+from ensokit.outlook.result import Outlook
+from ensokit.outlook.track_record import reissued
 from ensokit.store import manifest
 from ensokit.store.cache import cached
 from ensokit.workflows import inputs
 from ensokit.workflows.definitions import definition_anomalies
-from ensokit.workflows.forecast_data import ForecastData, forecast_data
-from ensokit.workflows.forecast_inputs import stored_readings
-from ensokit.workflows.indicators import stored_indicators
+from ensokit.workflows.forecast_data import (
+    ForecastData,
+    forecast_data,
+    stored_indicators,
+    stored_readings,
+)
 
 FIRST_ISSUE = "2002-01"  # of `past_forecasts`; the plume begins in that year
 

@@ -6,11 +6,11 @@ from ensokit.core.errors import InputError, note
 from ensokit.core.options import InputOptions, file_options
 from ensokit.core.result import keeps_notes
 from ensokit.core.words import listed
-from ensokit.forecasting.thresholds import ShortRecordError, recommend_threshold
 from ensokit.io.files import FilePath
-from ensokit.verification.decisions import COST_LOSS
-from ensokit.verification.triggers import Trigger, trigger
-from ensokit.verification.yearly_triggers import YearlyTrigger, yearly_trigger
+from ensokit.triggers.decisions import COST_LOSS
+from ensokit.triggers.thresholds import ShortRecordError, recommend_threshold
+from ensokit.triggers.trigger import Trigger, trigger
+from ensokit.triggers.yearly import YearlyTrigger, yearly_trigger
 from ensokit.workflows import inputs
 from ensokit.workflows.verify import index_request, observations
 

@@ -20,8 +20,8 @@ from ensokit.core.leads import lead_groups, lead_list
 from ensokit.core.options import InputOptions, file_options, observation_options
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import select
+from ensokit.diagnosis import drift
 from ensokit.ensembles.observations import observed_anomalies
-from ensokit.forecasting.correction import drift
 from ensokit.indices.comparable import ONI, Forecasts, OtherIndex, checked
 from ensokit.io.files import FilePath
 from ensokit.verification.cases import Cases

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import ensokit as ek
-from ensokit.forecasting.benchmark.xro import XRO
+from ensokit.benchmark.xro import XRO
 
 package = pytest.importorskip("XRO")
 

@@ -6,19 +6,26 @@ from typing import ClassVar
 
 import numpy as np
 
-from ensokit.core.arrays import Floats
+from ensokit.core import months
+from ensokit.core.arrays import Floats, Ints
 from ensokit.core.seasons import three_month_mean
 from ensokit.ensembles.members import mean_of
 from ensokit.forecasting.models import adjustments
-from ensokit.forecasting.models.consolidated_correction import (
-    error_predictors,
-    fit_error_regression,
-)
 from ensokit.forecasting.models.multivariate import Multivariate
-from ensokit.forecasting.models.plume import PLUME_LEADS, Members, from_observations, members
-from ensokit.forecasting.models.plume_basis import warm_bias
-from ensokit.forecasting.models.plume_errors import LEADS
-from ensokit.forecasting.models.plume_index import has_start
+from ensokit.forecasting.models.plume import (
+    LEADS,
+    PLUME_LEADS,
+    Members,
+    fit_gaussian,
+    from_observations,
+    has_start,
+    members,
+    nino34,
+    nino34_name,
+    observed_oni,
+    recency,
+)
+from ensokit.forecasting.nowcast.readings import offsets, usual_offset
 from ensokit.forecasting.protocol import Forecaster, Past, Prediction
 from ensokit.forecasting.start import with_start_error
 
@@ -29,6 +36,14 @@ PLUME_WEIGHT = 2
 ERROR_CORRELATION = 0.75  # of the two parts; assumed, since twenty years cannot measure it
 ROUGHNESS = 0.1  # °C: the part of a difference between them that no smooth path need follow
 HANDOVER = 6  # months after the plume's last season, in which the widths return to the model's own
+ErrorRegression = Callable[[Past, int, Floats, Floats], Prediction]
+
+OVERLAP = LEADS + 2.0  # about this many issues in a row share one error
+PRIOR_CASES = 5  # independent cases' worth of belief that no correction is needed
+LEAST_ISSUES = 48  # a shorter record holds one or two events, and its corrections do harm
+USUAL_GAP = 0.2  # °C; a gap of this size is half noise
+LASTING = 12  # months in which a gap fades to 1/e
+MONTHS = 3
 
 
 @dataclass(frozen=True)
@@ -150,3 +165,84 @@ def _anchored(past: Past, plume: Members) -> tuple[Floats, Floats]:
     """The dynamical mean ``(issue, lead)`` on the basis of the record, and what that took off."""
     bias = warm_bias(past, plume.issues)
     return from_observations(past, plume.issues, dynamical_mean(plume) - bias[:, LEADS > 0]), bias
+
+
+def error_predictors(issues: Ints, plume_mean: Floats) -> Floats:
+    """What foretells the error of each ``plume_mean``, on ``(issue, lead, predictor)``.
+
+    Each is divided by its typical size in °C, so that one penalty suits them all. There is no
+    constant: the plume's mean error in one decade has said nothing of the next.
+    """
+    spring = np.sin(2 * np.pi * (issues[:, None] + LEADS) / 12)  # 1 in April, -1 in October
+    revision = np.full_like(plume_mean, np.nan)
+    follows = np.flatnonzero(np.diff(issues) == 1) + 1
+    change = plume_mean[follows, :-1] - plume_mean[follows - 1, 1:]
+    revision[follows] = change[:, LEADS.clip(1, 8) + 1]
+    predictors = (
+        plume_mean / 0.8,
+        plume_mean * spring / 0.5,  # models carry events too far into spring
+        revision / 0.15,  # a consensus is slow to change its mind
+    )
+    return np.nan_to_num(np.stack(predictors, -1))
+
+
+def fit_error_regression(
+    past: Past, issues: Ints, plume_mean: Floats, predictors: Floats
+) -> ErrorRegression:
+    """Learn to turn a ``plume_mean (lead)`` of ONI and its `error_predictors` into a prediction.
+
+    Widths come from each year's errors under a fit to the other years. They grow with the
+    predictors' leverage h, as ``√(1 + OVERLAP × h)``, so an unprecedented plume gets a wide one.
+    """
+    errors = observed_oni(past, issues[:, None] + LEADS) - plume_mean
+    verified = np.isfinite(errors)
+    trusted = verified.sum(0).max() >= LEAST_ISSUES
+    predictors = predictors * trusted
+    weighted = (recency(past, issues) * verified)[..., None] * predictors
+    # Years run from March, when one event gives way to the next.
+    years, year = np.unique(months.year(issues - 2), return_inverse=True)
+    in_year = np.eye(years.size)[:, year]
+    gram = np.tensordot(in_year, weighted[..., None] * predictors[..., None, :], 1)
+    moment = np.tensordot(in_year, weighted * np.nan_to_num(errors)[..., None], 1)[..., None]
+    normal = gram.sum(0) + PRIOR_CASES * OVERLAP[:, None, None] * np.eye(predictors.shape[-1])
+    inverse = np.linalg.inv(normal) * trusted
+    slopes = (inverse @ moment.sum(0))[..., 0]
+    without_year = np.linalg.solve(normal - gram, moment.sum(0) - moment)[..., 0]
+
+    def inflation(predictors: Floats) -> Floats:
+        leverage = (predictors[..., None, :] @ inverse @ predictors[..., None])[..., 0, 0]
+        factor: Floats = np.sqrt(1 + OVERLAP * leverage)
+        return factor
+
+    held_out = plume_mean + (predictors * without_year[year]).sum(-1)
+    gaussian = fit_gaussian(past, issues, held_out, inflation(predictors))
+
+    def predict(now: Past, issue: int, plume_mean: Floats, predictors: Floats) -> Prediction:
+        corrected = plume_mean + (predictors * slopes).sum(-1)
+        return gaussian(now, issue, corrected, inflation(predictors))
+
+    return predict
+
+
+def warm_bias(past: Past, issues: Ints) -> Floats:
+    """By how much ``(issue, lead)`` the plume's basis is expected to be warmer than the record.
+
+    The gap D is OISST less the record, beyond what is usual for the time of year, over the last
+    `MONTHS` that both held before the issue. ``D³ / (D² + USUAL_GAP²)`` of it counts, and fades.
+    """
+    gaps = []
+    for reading in past.readings.get(nino34_name(past), ()):
+        if reading.is_oisst and reading.averaging == 1 and not reading.is_converted:
+            offset = offsets(nino34(past), past.start, reading, past.time)
+            usual = usual_offset(offset, past.time)
+            if usual is not None:
+                gaps.append(usual[past.time % 12] - offset)
+    if not gaps:
+        return np.zeros((issues.size, LEADS.size))
+    gap = mean_of(np.array(gaps), 0)
+    shared = past.time[np.isfinite(gap)]
+    last = shared.searchsorted(issues)[:, None] - np.arange(1, MONTHS + 1)
+    recent = np.where(last >= 0, gap[shared[last.clip(0)] - past.start], 0).mean(1)
+    age = (issues - 1 - shared[last[:, 0].clip(0)]).clip(0)
+    counted = recent**3 / (recent**2 + USUAL_GAP**2)
+    return np.asarray(counted[:, None] * np.exp(-(age[:, None] + LEADS) / LASTING))

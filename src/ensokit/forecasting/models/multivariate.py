@@ -11,8 +11,8 @@ from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.forecasting import late_data
-from ensokit.forecasting.models import adjustments, oscillator, warming
-from ensokit.forecasting.models.warming import STAND_INS
+from ensokit.forecasting.models import adjustments, oscillator
+from ensokit.forecasting.models.adjustments import STAND_INS
 from ensokit.forecasting.protocol import HORIZON, Past, Prediction
 
 HEAT_CONTENT = ("wwv", "wwv_c", "t300", "t300_c", "heat_content")
@@ -50,7 +50,7 @@ class Multivariate:
     years: ClassVar[int] = TRAINING_YEARS + 1  # the first serves series that come late
 
     def fit(self, past: Past) -> "FittedMultivariate":
-        return FittedMultivariate(past.last_years(self.years), warming.has_tropics(past))
+        return FittedMultivariate(past.last_years(self.years), adjustments.has_tropics(past))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +77,13 @@ class FittedMultivariate:
         return adjustments.adjusted(self._fits[key](start), now, level)
 
     def _prepared(self, past: Past) -> tuple[Past, float]:
-        return warming.removed(past) if self.removes_warming else (past, 0.0)
+        return adjustments.removed(past) if self.removes_warming else (past, 0.0)
 
 
 def left_out(past: Past) -> dict[str, str]:
     """The series that a forecast from ``past`` does not use, and what is amiss with each record."""
     used = [past.names[k] for k in predictors(past, _delays(past))]
-    if warming.has_tropics(past):  # its slow mean serves for longer than its last value
+    if adjustments.has_tropics(past):  # its slow mean serves for longer than its last value
         used.append("tropics")
     reasons = {}
     for name, late in zip(past.names, past.months_late, strict=True):

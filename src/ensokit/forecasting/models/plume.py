@@ -11,16 +11,20 @@ from ensokit.core import months
 from ensokit.core.alignment import values_at
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
+from ensokit.core.indices import INDICES
 from ensokit.core.seasons import three_month_mean
 from ensokit.ensembles.members import mean_of, plume_models
 from ensokit.forecasting.models.adjustments import beyond_record
-from ensokit.forecasting.models.plume_errors import LEADS, error_covariance
-from ensokit.forecasting.models.plume_index import fit_conversion, has_start, nino34
 from ensokit.forecasting.protocol import Forecaster, Past, Prediction
+from ensokit.indices.anomalies import roni_factor
 
+LEADS = np.arange(-1, 10)
 PLUME_LEADS = LEADS[LEADS > 0]
 
 Gaussian = Callable[[Past, int, Floats, Floats | float], Prediction]
+Conversion = Callable[[Past, Ints, Floats], Floats]
+HALF_LIFE = 96  # months; the plume's models and their base periods keep being replaced
+ENOUGH_ISSUES = 36
 
 
 @dataclass(frozen=True)
@@ -122,3 +126,124 @@ def fit_gaussian(
         return Prediction(mean[:size], spread[:size, :size], averaging=3, first_lead=first_lead)
 
     return predict
+
+
+def nino34(past: Past) -> Floats:
+    """Monthly Niño 3.4 anomalies in °C on ``past.time``, whichever index is to be forecast."""
+    return past.values[:, past.names.index(nino34_name(past))]
+
+
+def nino34_name(past: Past) -> str:
+    """The series that holds Niño 3.4."""
+    index = past.description.index
+    if not index or index.region != "nino34" or past.description.quantity == "standardised":
+        raise InputError(
+            "the plume forecasts Niño 3.4 in °C; give that series, named nino34, "
+            "or the relative index, named rnino34"
+        )
+    if not index.relative:
+        return past.names[0]
+    if "nino34" not in past.names:
+        raise InputError("to turn the plume into RONI, give the series nino34 beside rnino34")
+    return "nino34"
+
+
+def observed_oni(past: Past, targets: Ints) -> Floats:
+    """Three-month means of `nino34` at the target months."""
+    return values_at(three_month_mean(nino34(past)), past.start, targets)
+
+
+def has_start(past: Past) -> bool:
+    """Whether the months that a forecast from the plume starts from are there."""
+    return bool(np.isfinite(past.values[-2:, 0] + nino34(past)[-2:]).all())
+
+
+def fit_conversion(past: Past) -> Conversion:
+    """A function from forecasts ``(issue, lead)`` of ONI to the index that ``past`` names.
+
+    ``RONI = f(month) × (ONI − T)``, where T is the tropical mean anomaly that the two indices
+    imply. At each lead T is regressed on its last month and its last two years, on the last
+    Niño 3.4, and on ONI at the target and a season earlier, because the tropics lag the Pacific.
+    """
+    if past.description.index == INDICES["nino34"]:
+        return lambda now, issues, oni: oni
+
+    def predictors(now: Past, issues: Ints, oni: Floats) -> Floats:
+        tropics = nino34(now) - now.values[:, 0] / roni_factor(now.time)
+        recent = values_at(tropics, now.start, issues[:, None] + np.arange(-24, 0))
+        usual = np.nansum(recent, 1) / np.isfinite(recent).sum(1).clip(1)
+        last = values_at(nino34(now), now.start, issues[:, None] - 1)
+        season_earlier = oni[:, (np.arange(LEADS.size) - 3).clip(0)]
+        columns = recent[:, -1:], usual[:, None], last, oni, season_earlier, 1.0
+        return np.stack(np.broadcast_arrays(*columns), -1)
+
+    targets = past.time[:, None] + LEADS
+    observed = observed_oni(past, targets)
+    tropics = observed - values_at(past.seasons, past.start, targets) / roni_factor(targets)
+    design = predictors(past, past.time, observed)
+    known = np.isfinite(design.sum(-1) + tropics).all(1)
+    if known.sum() < 60:
+        raise InputError("to turn the plume into RONI, nino34 and rnino34 must share six years")
+    slopes = np.linalg.pinv(design[known].swapaxes(0, 1), 1e-8) @ tropics[known].T[..., None]
+
+    def convert(now: Past, issues: Ints, oni: Floats) -> Floats:
+        expected_tropics = (predictors(now, issues, oni) * slopes[..., 0]).sum(-1)
+        return np.asarray(roni_factor(issues[:, None] + LEADS) * (oni - expected_tropics))
+
+    return convert
+
+
+def recency(past: Past, issues: Ints) -> Floats:
+    """The weight ``(issue, 1)`` of each issue in a fit, which halves every `HALF_LIFE` months."""
+    return 0.5 ** ((past.issue - issues[:, None]) / HALF_LIFE)
+
+
+def error_covariance(past: Past, issues: Ints, errors: Floats) -> Callable[[int], Floats]:
+    """The covariance ``(lead, lead)`` at any issue, from past ``errors (issue, lead)`` in °C.
+
+    ``variance = v(lead) × exp(a cos θ + b sin θ)``, where θ is the target's time of year, with
+    one correlation between leads for all seasons. Errors are taken about zero, so a bias counts.
+    Until `ENOUGH_ISSUES` are verified, those of damped persistence make up the number.
+    """
+    verified = np.isfinite(errors)
+    weights = recency(past, issues) * verified
+    lacking = (ENOUGH_ISSUES - verified.sum(0)).clip(0)
+    if lacking.any():
+        starts, stand_ins = _persistence_errors(past)
+        issues = np.append(issues, starts)
+        errors = np.vstack([errors, stand_ins])
+        weights = np.vstack([weights, np.broadcast_to(lacking / starts.size, stand_ins.shape)])
+    errors = np.nan_to_num(errors)
+    cycle = _annual_cycle(issues[:, None] + LEADS)
+
+    def variance(values: Floats) -> Floats:
+        return np.maximum(np.average(values**2, 0, weights), 1e-6)
+
+    ahead = weights * (LEADS > 0)  # seasons under way are mostly observed, and vary less
+    excess = ahead * (errors**2 / variance(errors) - 1)
+    harmonic = 2 * np.tensordot(excess, cycle) / ahead.sum()
+    without_cycle = errors / np.exp(cycle @ harmonic / 2)
+    products = (weights**0.5 * without_cycle).T @ (weights**0.5 * without_cycle)
+    products += 1e-9 * np.eye(LEADS.size)
+    rescale = np.sqrt(variance(without_cycle) / products.diagonal())
+
+    def covariance(issue: int) -> Floats:
+        width = rescale * np.exp(_annual_cycle(issue + LEADS) @ harmonic / 2)
+        return np.asarray(products * np.outer(width, width))
+
+    return covariance
+
+
+def _annual_cycle(targets: Ints) -> Floats:
+    angle = 2 * np.pi * targets / 12
+    return np.stack([np.cos(angle), np.sin(angle)], -1)
+
+
+def _persistence_errors(past: Past) -> tuple[Ints, Floats]:
+    """Each start in the record, and the errors of regressing its seasons on the last month."""
+    starts = past.time[:, None]
+    outcome = values_at(past.seasons, past.start, starts + LEADS)
+    last = values_at(past.values[:, 0], past.start, starts - 1)
+    known = np.isfinite(outcome + last).all(1)
+    outcome, last = outcome[known], last[known]
+    return past.time[known], outcome - last @ np.linalg.lstsq(last, outcome)[0]

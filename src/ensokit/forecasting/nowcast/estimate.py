@@ -10,8 +10,7 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.indices import Index
 from ensokit.core.seasons import three_month_mean
 from ensokit.forecasting import late_data
-from ensokit.forecasting.nowcast.offsets import carried_on, on_record
-from ensokit.forecasting.nowcast.readings import Reading, converted
+from ensokit.forecasting.nowcast.readings import Reading, converted, extrapolated, on_record
 
 LONGEST_NOWCAST = 12  # months past the end of a record
 LONGEST_GAP = 6  # months without a reading that a forecast from the plume may bridge
@@ -90,7 +89,7 @@ def nowcast(record: Floats, issue: int, readings: Sequence[Reading], longest_gap
     if not kept:
         return Nowcast()
 
-    mean, covariance = carried_on(record[-12 * YEARS - size : -size], size)
+    mean, covariance = extrapolated(record[-12 * YEARS - size : -size], size)
     weights, values, errors = np.zeros((size, size)), np.zeros(size), np.zeros((size, size))
     for one in evidence:
         own = np.array([chosen is one for chosen in best])

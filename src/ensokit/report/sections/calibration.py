@@ -9,8 +9,8 @@ from ensokit.core.categories import category_label
 from ensokit.plot.colours import OBSERVED, PHASE, SERIES, forecast_colours
 from ensokit.report.common import CHANCE_AXIS, DIFFERENCE, SEASON_AXIS, stacked, with_seasons
 from ensokit.report.parts import Axis, Chart, Mark, Panel, chosen_by
+from ensokit.triggers.trigger import Trigger
 from ensokit.verification.cases import Cases
-from ensokit.verification.triggers import Trigger
 from ensokit.workflows.report.record import RecordSection
 
 

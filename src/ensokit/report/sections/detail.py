@@ -6,8 +6,8 @@ import pandas as pd
 
 from ensokit.core import months
 from ensokit.core.categories import category_label
-from ensokit.forecasting.outlook.phrases import index_label
-from ensokit.forecasting.outlook.result import Outlook
+from ensokit.outlook.contents import index_label
+from ensokit.outlook.result import Outlook
 from ensokit.plot.colours import ENSOKIT, OBSERVED, PHASE, SERIES
 from ensokit.report.common import (
     CHANCE_AXIS,

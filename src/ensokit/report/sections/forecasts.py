@@ -18,7 +18,7 @@ from ensokit.report.common import (
     stacked,
     with_seasons,
 )
-from ensokit.report.parts import Panel, Table, chosen_by
+from ensokit.report.parts import Panel, TablePart, chosen_by
 from ensokit.workflows.report.forecasts import ForecastsSection
 
 _SEASONS_LISTED = 10
@@ -64,7 +64,7 @@ def _side_by_side(section: ForecastsSection, others: dict[str, xr.Dataset]) -> P
             caption.append("RONI has lately run cooler than ONI, so the two differ.")
         captions.append(" ".join(caption))
     choices = pd.DataFrame({"index": list(tables)})
-    shown = Table(
+    shown = TablePart(
         "likeliest",
         "The likeliest phase in each season",
         choices.assign(text=captions),

@@ -9,9 +9,10 @@ from ensokit.core import months
 from ensokit.core.alignment import targets
 from ensokit.core.categories import ENSO, category_label, round_decimal
 from ensokit.core.forecasts import probabilities
+from ensokit.core.months import season_in_words
 from ensokit.core.words import capitalised, percent
-from ensokit.forecasting.outlook.phrases import index_label, season_in_words
-from ensokit.forecasting.outlook.result import Outlook
+from ensokit.outlook.contents import index_label
+from ensokit.outlook.result import Outlook
 from ensokit.plot.colours import PHASE
 from ensokit.report.common import in_tenths, index_of
 from ensokit.report.sections.outlook import fan

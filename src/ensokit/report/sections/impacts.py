@@ -10,8 +10,8 @@ from ensokit.impacts.brief import brief_tables
 from ensokit.impacts.names import outcome_name, when
 from ensokit.impacts.result import Impacts
 from ensokit.report.common import CHANCE_AXIS, LOW_TO_HIGH, PHASE_KEYS
-from ensokit.report.parts import Axis, Chart, Heatmap, Mark, Panel, Part, Table, chosen_by
-from ensokit.workflows.report.impacts import ImpactsSection
+from ensokit.report.parts import Axis, Chart, Heatmap, Mark, Panel, Part, TablePart, chosen_by
+from ensokit.workflows.report.studies import ImpactsSection
 
 MOST_PLACES = 100  # that are drawn one by one
 MOST_CELLS = 20_000  # of a grid that is mapped
@@ -111,4 +111,4 @@ def _years(impacts: Impacts, years: pd.DataFrame, relation: pd.DataFrame) -> Cha
 
 def _brief(title: str, table: pd.DataFrame) -> Panel:
     columns = {str(name): capitalised(str(name)) for name in table}
-    return Panel([Table("impacts", title, "", table.round(2), columns, PHASE_KEYS)])
+    return Panel([TablePart("impacts", title, "", table.round(2), columns, PHASE_KEYS)])

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ensokit.plot.colours import CPC, ENSOKIT, IRI, SERIES
 from ensokit.report.common import LEAD_AXIS, ZERO, stacked, with_interval
-from ensokit.report.parts import Axis, Chart, Mark, Panel, Table, chosen_by
+from ensokit.report.parts import Axis, Chart, Mark, Panel, TablePart, chosen_by
 from ensokit.verification.wording import level_label
-from ensokit.workflows.report.leaderboard import LeaderboardSection
+from ensokit.workflows.report.studies import LeaderboardSection
 
 _ENTRANTS = {
     "climatology": ("Climatology", Mark("line", SERIES[7], width=1.5)),
@@ -61,7 +61,7 @@ def _ranks(board: pd.DataFrame) -> Panel:
     columns = {"entrant": "Forecast", "standing": "Rank", "years": "Years"}
     columns |= {f"{key}_rounded": title for key, (title, _) in _SCORES.items()}
     about = "Their years differ, so only “Rank” and “Against AR2” compare like with like."
-    shown = Table(
+    shown = TablePart(
         "leaderboard",
         "The standings",
         about,

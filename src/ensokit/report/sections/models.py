@@ -7,7 +7,7 @@ import pandas as pd
 
 from ensokit.core import months
 from ensokit.core.words import counted
-from ensokit.forecasting.correction.methods import METHODS
+from ensokit.diagnosis.methods import METHODS
 from ensokit.plot.colours import IRI, OBSERVED, SERIES
 from ensokit.report.common import LEAD_AXIS, LOW_TO_HIGH, ZERO, stacked
 from ensokit.report.parts import Axis, Chart, Heatmap, Mark, Panel, chosen_by

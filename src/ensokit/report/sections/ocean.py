@@ -7,12 +7,12 @@ import pandas as pd
 from ensokit.core import months
 from ensokit.core.categories import category_label
 from ensokit.core.series import caption
-from ensokit.forecasting.outlook.brief import state_table
-from ensokit.forecasting.outlook.result import Outlook
 from ensokit.indices.episodes import episode_signs
+from ensokit.outlook.brief import state_table
+from ensokit.outlook.result import Outlook
 from ensokit.plot.colours import OBSERVED, PHASE
 from ensokit.report.common import SEASON_AXIS, index_axis, series_rows, stacked, with_seasons
-from ensokit.report.parts import Chart, Mark, Panel, Table
+from ensokit.report.parts import Chart, Mark, Panel, TablePart
 from ensokit.workflows.report.forecasts import ForecastsSection, IndexForecasts
 
 # What each indicator is, by the first word of its key.
@@ -35,7 +35,7 @@ def content(section: ForecastsSection) -> dict[str, Any]:
     return {"summary": summary, "panels": [*panels, _history(section.ours)]}
 
 
-def _state(outlook: Outlook, state: pd.DataFrame) -> Table:
+def _state(outlook: Outlook, state: pd.DataFrame) -> TablePart:
     words = state_table(outlook.data)
     shown = state.assign(
         when=state["period"].map(_date),
@@ -54,7 +54,7 @@ def _state(outlook: Outlook, state: pd.DataFrame) -> Table:
         "ranked": "Rank",
     }
     about = " ".join([*meanings, rank])
-    return Table("state", "The newest readings", about, shown, columns, wide=True)
+    return TablePart("state", "The newest readings", about, shown, columns, wide=True)
 
 
 def _date(period: str) -> str:

@@ -7,9 +7,9 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.categories import STRENGTH
-from ensokit.forecasting.outlook.events import WINDOW
-from ensokit.forecasting.outlook.phrases import index_label
-from ensokit.forecasting.outlook.result import Outlook
+from ensokit.outlook.contents import index_label
+from ensokit.outlook.events import WINDOW
+from ensokit.outlook.result import Outlook
 from ensokit.plot.colours import ENSOKIT, OBSERVED
 from ensokit.report.common import (
     FAN,

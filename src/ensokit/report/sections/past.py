@@ -11,8 +11,8 @@ from ensokit.core.alignment import at_targets
 from ensokit.core.categories import ENSO, category_label
 from ensokit.core.forecasts import to_table
 from ensokit.core.indices import INDICES, index_called
+from ensokit.core.months import season_in_words
 from ensokit.ensembles.members import ensemble_mean, plume_models
-from ensokit.forecasting.outlook.phrases import season_in_words
 from ensokit.forecasting.prediction import Z_90
 from ensokit.plot.colours import ENSOKIT, IRI, OBSERVED
 from ensokit.report.common import (
@@ -28,7 +28,7 @@ from ensokit.report.common import (
     stacked,
     with_seasons,
 )
-from ensokit.report.parts import Chart, Mark, Panel, Table
+from ensokit.report.parts import Chart, Mark, Panel, TablePart
 from ensokit.verification.plume import plume_mean
 from ensokit.workflows.report.forecasts import ForecastsSection, IndexForecasts
 
@@ -67,7 +67,7 @@ def content(section: ForecastsSection) -> dict[str, Any]:
     bars.append(chance_bars("past_ensokit", "ensokit's chances", about, rows, last_lead=_LAST_LEAD))
     parts = [
         _plume(lines, choices, titles),
-        Table(
+        TablePart(
             "past_outcomes",
             "The likeliest phase, and what happened",
             choices[_KEYS].assign(text=heading + caveats),

@@ -7,9 +7,9 @@ import pandas as pd
 from ensokit.core.words import counted
 from ensokit.plot.colours import forecast_colours
 from ensokit.report.common import DIFFERENCE, LEAD_AXIS, ZERO, stacked, with_interval, with_seasons
-from ensokit.report.parts import Axis, Chart, Mark, Panel, Table, chosen_by
+from ensokit.report.parts import Axis, Chart, Mark, Panel, TablePart, chosen_by
 from ensokit.verification.wording import TOO_FEW_YEARS
-from ensokit.workflows.report.record import Contest, RecordSection, Scored
+from ensokit.workflows.report.record import Contest, OwnRecord, RecordSection
 
 _RANGE = ["first_lead", "last_lead"]
 _CHOICE = ["pair", *_RANGE]
@@ -73,7 +73,7 @@ def _against_odds(row: Any, cases: str) -> str:
     return f"{row.forecast} {outcome} the long-term odds. {evidence} ({interval})"
 
 
-def _numbers(contests: dict[str, Contest]) -> Table:
+def _numbers(contests: dict[str, Contest]) -> TablePart:
     tables = {}
     for pair, (_, _, skill, differences) in contests.items():
         rows = skill[[*_RANGE, "forecast", "n", "years", "rps", "rpss", "low", "high"]]
@@ -89,7 +89,7 @@ def _numbers(contests: dict[str, Contest]) -> Table:
         tables[pair] = rows
     matched = [contest.cases.describe() for contest in contests.values()]
     about = ["95% intervals are in brackets. Over all leads: " + text for text in matched]
-    return Table(
+    return TablePart(
         "scores",
         "The numbers",
         pd.DataFrame({"pair": list(contests), "text": about}),
@@ -144,7 +144,7 @@ def _difference(contests: dict[str, Contest]) -> Chart | None:
     )
 
 
-def _cases(contests: dict[str, Contest], usual: set[str]) -> Table:
+def _cases(contests: dict[str, Contest], usual: set[str]) -> TablePart:
     """A table to download, of the ``usual`` forecasts only: a user's may be of any size."""
     columns = ["forecast", "issue", "target", "lead", "observed", "la_nina", "neutral", "el_nino"]
     tables = {
@@ -156,10 +156,10 @@ def _cases(contests: dict[str, Contest], usual: set[str]) -> Table:
     about = [held if pair in tables else "ensokit verify --out writes yours." for pair in contests]
     captions = pd.DataFrame({"pair": list(contests), "text": about})
     table = with_seasons(stacked(tables, "pair")).drop(columns="months")
-    return Table("cases", "Every case", captions, table, {}, wide=True)
+    return TablePart("cases", "Every case", captions, table, {}, wide=True)
 
 
-def _own(name: str, scored: Scored, colours: dict[str, str]) -> Panel:
+def _own(name: str, scored: OwnRecord, colours: dict[str, str]) -> Panel:
     cases, verdicts, by_lead = scored
     own = by_lead[by_lead["forecast"] == name]
     has_chances = "rpss" in own and own["rpss"].count()

@@ -11,10 +11,10 @@ from ensokit.core import months
 from ensokit.core.description import describe
 from ensokit.core.forecasts import carried_dims, gives_chances
 from ensokit.core.series import last_month, select
-from ensokit.forecasting.outlook.phrases import index_label
-from ensokit.forecasting.outlook.result import Outlook
 from ensokit.indices.anomalies import seasonal_mean
 from ensokit.indices.episodes import episodes
+from ensokit.outlook.contents import index_label
+from ensokit.outlook.result import Outlook
 from ensokit.workflows import inputs
 from ensokit.workflows.outlook import best_outlook, past_forecasts
 from ensokit.workflows.report.additions import AGENCIES, Additions

@@ -11,9 +11,9 @@ import xarray as xr
 
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, collect_notes, note
+from ensokit.triggers.trigger import Trigger, trigger
 from ensokit.verification.cases import Cases
 from ensokit.verification.matching import match
-from ensokit.verification.triggers import Trigger, trigger
 from ensokit.workflows import inputs
 from ensokit.workflows.report.additions import Additions
 from ensokit.workflows.report.forecasts import ForecastsSection
@@ -46,7 +46,7 @@ class Calibration(NamedTuple):
     trigger: Trigger
 
 
-class Scored(NamedTuple):
+class OwnRecord(NamedTuple):
     """A user's forecast on the cases that it shares with the agencies, and who is ahead."""
 
     cases: Cases
@@ -61,7 +61,7 @@ class RecordSection(Section):
     archives: list[str]
     contests: list[Contest] = field(default_factory=list)
     calibration: Calibration | None = None
-    own: dict[str, Scored] = field(default_factory=dict)
+    own: dict[str, OwnRecord] = field(default_factory=dict)
 
 
 @gathers
@@ -123,7 +123,7 @@ def _calibration(archives: dict[str, xr.Dataset], past: xr.Dataset) -> Calibrati
     return Calibration(cases, cases.by_year(), cases.reliability(), cases.confidence(), rule)
 
 
-def _own_record(name: str, forecast: xr.Dataset, archives: dict[str, xr.Dataset]) -> Scored:
+def _own_record(name: str, forecast: xr.Dataset, archives: dict[str, xr.Dataset]) -> OwnRecord:
     """A user's forecast is matched apart, so that a short one costs the others no cases."""
     index = describe(forecast).index
     observed = inputs.observations(index.key if index else None)
@@ -137,4 +137,4 @@ def _own_record(name: str, forecast: xr.Dataset, archives: dict[str, xr.Dataset]
         notes = [f"It cannot be compared with the agencies' forecasts: {refusal}."]
     for message in notes:
         note(message)
-    return Scored(cases, verdicts, cases.skill("lead"))
+    return OwnRecord(cases, verdicts, cases.skill("lead"))

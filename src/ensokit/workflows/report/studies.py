@@ -1,4 +1,4 @@
-"""The sections that need no outlook: the models, the evolution study and the data at hand."""
+"""The sections that are one command's result: models, evolution, impacts, leaderboard and data."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -6,24 +6,31 @@ from typing import NamedTuple
 import pandas as pd
 import xarray as xr
 
-from ensokit.core.description import describe
-from ensokit.core.errors import InputError, reading
-from ensokit.evolution.fidelity.diagnose import diagnose
-from ensokit.evolution.fidelity.result import Fidelity
+from ensokit.benchmark.result import Benchmark
+from ensokit.core.description import describe, labelled
+from ensokit.core.errors import InputError, note, reading
+from ensokit.diagnosis.correct import correct
+from ensokit.diagnosis.correction import Correction
+from ensokit.diagnosis.diagnose import diagnose
+from ensokit.diagnosis.fidelity import Fidelity
+from ensokit.diagnosis.skill import hindcast_cases
 from ensokit.evolution.study import EvolutionStudy, evolution_study
-from ensokit.forecasting.correction.correct import correct
-from ensokit.forecasting.correction.result import Correction
-from ensokit.forecasting.correction.skill import hindcast_cases
+from ensokit.impacts.analysis import enso_impacts
+from ensokit.impacts.result import Impacts
 from ensokit.store.listing import datasets
 from ensokit.store.sources import SOURCES
 from ensokit.verification.ranking import model_scores
 from ensokit.workflows import inputs
+from ensokit.workflows.benchmark import run_benchmark
+from ensokit.workflows.outlook import FIRST_ISSUE
 from ensokit.workflows.report.additions import Additions
-from ensokit.workflows.report.forecasts import stored
+from ensokit.workflows.report.forecasts import IndexForecasts, stored
 from ensokit.workflows.report.section import Section, gathers
 
 # The first of these that is stored is shown; `ensokit diagnose` takes any of the others.
 _ENSEMBLES = "nmme_ccsr", "nmme_june", "seas5", "cfsv2"
+_EXAMPLE, _PLACE, _SEASON = "australia_rain", "Eastern Australia", "ASO"
+_LEADS = "1-2,3-5,6-8"  # which every entrant reaches
 
 
 class Diagnosis(NamedTuple):
@@ -105,3 +112,46 @@ def evolution_section(own: Additions, seed: int) -> EvolutionSection:
 @gathers
 def data_section(own: Additions) -> DataSection:
     return DataSection(datasets(), own.sources)
+
+
+@dataclass
+class ImpactsSection(Section):
+    is_example: bool
+    impacts: Impacts | None = None
+
+
+@gathers
+def impacts_section(oni: IndexForecasts, own: Additions) -> ImpactsSection:
+    if own.impacts is not None:
+        return ImpactsSection(False, own.impacts)
+    section = ImpactsSection(True)
+    forecast = labelled(oni.outlook.forecast(), source="ensokit's outlook")
+    past = labelled(oni.past, source="ensokit's reruns")
+    with section.optional("the example of impacts", f"impacts {_EXAMPLE}"):
+        rain = inputs.load(_EXAMPLE).sel(place=[_PLACE])
+        assert isinstance(rain, xr.DataArray)
+        section.impacts = enso_impacts(
+            rain, inputs.observations("oni"), season=_SEASON, forecast=forecast, past_forecasts=past
+        )
+    return section
+
+
+@dataclass
+class LeaderboardSection(Section):
+    board: Benchmark | None = None
+
+
+@gathers
+def leaderboard_section(past: xr.Dataset) -> LeaderboardSection:
+    issued = [name for name in ("plume", "cpc", "iri") if name in inputs.available()]
+    rivals = ",".join(["climatology", "persistence", "ar2", *issued])
+    section = LeaderboardSection()
+    with section.optional("the leaderboard", "benchmark"):
+        section.board = run_benchmark(
+            {"ensokit": past}, issues=f"{FIRST_ISSUE}:", leads=_LEADS, rivals=rivals
+        )
+    if describe(past).dataset == "ORAS5":
+        note(
+            "ensokit's forecasts are of ORAS5's Niño 3.4 here, and are scored against ERSST's ONI."
+        )
+    return section

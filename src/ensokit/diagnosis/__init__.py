@@ -1,0 +1,1 @@
+"""Why a model fails, and its correction."""

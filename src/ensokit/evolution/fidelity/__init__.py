@@ -1,1 +1,0 @@
-"""How realistically models evolve."""

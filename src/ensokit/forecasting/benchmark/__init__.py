@@ -1,1 +1,0 @@
-"""One fair comparison of any forecast model with the usual rivals."""

@@ -1,1 +1,0 @@
-"""Statistical correction of model ensembles."""

@@ -1,1 +1,0 @@
-"""One issue's forecast: its seasons, events, analogues and track record."""

@@ -1,0 +1,1 @@
+"""What comes next: one issue's forecast, its events, and how far to trust it."""
