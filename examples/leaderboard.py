@@ -5,7 +5,7 @@ from sklearn.linear_model import Ridge
 
 import ensokit as ek
 
-COLUMNS = "entrant group rank n years rmse correlation crps rpss difference low high"
+COLUMNS = "entrant group rank n years rmse correlation crps rpss ratio ratio_low ratio_high verdict"
 
 
 def show(board):
@@ -21,7 +21,8 @@ def main():
     pairs = board.tables()["pairs"]
     close = pairs["entrant"].isin(["cnn", "consolidated", "xro_as_issued"])
     close &= pairs["against"].isin(["multivariate", "xro", "plume"])
-    print(pairs[close].round(3).to_string(index=False))
+    shown = ["entrant", "against", "leads", "ratio", "ratio_low", "ratio_high", "verdict"]
+    print(pairs.loc[close, [*shown, "correlation_verdict"]].round(2).to_string(index=False))
     print(board.tables()["skill"].query("lead == 16")[["entrant", "n", "correlation"]])
     print(board.cases("cnn", "multivariate").skill("lead").query("lead == 16").T)
     ek.plot.save(ek.plot.leaderboard(board), out / "leaderboard.png", dpi=120)

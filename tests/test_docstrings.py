@@ -43,5 +43,5 @@ def test_a_public_name_has_an_example_and_explains_its_parameters(name):
 
 
 def test_no_module_hides_a_public_function_of_its_name():
-    names = [f"{p.__name__}.{name}" for p in (ek, ek.plot) for name in p.__all__]
-    assert set(names) & set(MODULES) == {"ensokit.plot"}
+    assert [name for name, value in PUBLIC.items() if inspect.ismodule(value)] == ["plot"]
+    assert inspect.isfunction(ek.outlook)

@@ -43,16 +43,23 @@ def test_the_odds_of_countries_rain(shared):
     assert pooled.loc[["ensokit", "counts"], "rpss"].tolist() == approx([0.026, 0.006], 3)
 
 
+def test_the_realtime_track_tells_the_plume_from_climatology(imported):
+    board = ek.run_benchmark(track="realtime", reference="climatology", rivals="plume")
+    plume = board.to_pandas().query("leads == 'all'").set_index("entrant").loc["plume"]
+    assert plume[["rmse", "ratio"]].tolist() == approx([0.412, 0.475], 3)
+    assert plume["verdict"] == plume["correlation_verdict"] == "ahead"
+
+
 def test_the_outlook_of_november_2026(gridded):
     outlook = ek.best_outlook(issue="2026-11")
     found = outlook.data.sel(lead=[0, 2, 4, 6, 8])
     assert (outlook.settings.model, outlook.settings.plume_issue) == ("consolidated", "2026-10")
     assert outlook.present.value == approx(2.493, 3)
-    assert found["mean"].values == approx([2.903, 2.866, 1.911, 0.973, 0.2995], 3)
-    assert found["sd"].values == approx([0.278, 0.488, 0.543, 0.649, 0.809], 3)
-    assert found["plume_mean"].values[1:] == approx([2.953, 2.009, 1.239, 0.614], 3)
-    assert found["statistical_mean"].values == approx([2.851, 2.725, 1.737, 0.601, -0.262], 3)
-    assert found["other_mean"].values == approx([2.643, 2.544, 1.651, 0.623, -0.093], 3)
-    assert found["rpss"].values == approx([0.774, 0.722, 0.474, 0.335, -0.082], 3)
-    assert found["episode"].values == approx([0.44, 1.0], 2)
-    assert found["peak"].sel(phase="el_nino", level=0.5).item() == approx(3.03, 2)
+    assert found["mean"].values == approx([2.904, 2.8405, 1.879, 0.9795, 0.319], 3)
+    assert found["sd"].values == approx([0.2845, 0.4985, 0.534, 0.598, 0.7315], 3)
+    assert found["plume_mean"].values[1:] == approx([2.922, 1.949, 1.209, 0.584], 3)
+    assert found["statistical_mean"].values == approx([2.850, 2.728, 1.743, 0.614, -0.2455], 3)
+    assert found["other_mean"].values == approx([2.657, 2.526, 1.613, 0.616, -0.091], 3)
+    assert found["rpss"].values == approx([0.811, 0.767, 0.577, 0.375, 0.121], 3)
+    assert found["episode"].values == approx([0.45, 1.0], 2)
+    assert found["peak"].sel(phase="el_nino", level=0.5).item() == approx(3.02, 2)

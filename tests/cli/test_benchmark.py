@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge, SGDRegressor
 from sklearn.pipeline import make_pipeline
 
 import ensokit as ek
-from ensokit.workflows.entrants import as_model
+from ensokit.forecasting.choice import as_model
 
 MODELS = """
 import ensokit as ek
@@ -94,7 +94,7 @@ def test_a_track_is_the_same_whatever_the_store_holds(synthetic_store, monkeypat
         (["--track", "realtime"], "run `ensokit data update`"),
         (["--track", "index", "consolidated"], "it needs plume"),
         (["--rivals", "oracle"], "there is no rival oracle"),
-        (["--averaging", "1"], "no entrant is a file"),
+        (["--averaging", "1"], "no entrant is a forecast"),
     ],
 )
 def test_bad_input_gets_one_message(run, folder, arguments, message):

@@ -79,3 +79,21 @@ def test_a_write_that_fails_leaves_the_earlier_files(tmp_path):
 )
 def test_parameters_are_shown_as_options(message, shown):
     assert with_options(message) == shown
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda folder: (folder / "skill.csv").write_text("mine"),
+        lambda folder: write(folder, {"skill.csv": "theirs"}, command="hindcast"),
+        lambda folder: [write(folder, {"skill.csv": "1"}), (folder / "skill.csv").write_text("2")],
+        lambda folder: [write(folder, {"skill.csv": "1"}), (folder / "skill.csv").chmod(0o444)],
+    ],
+    ids=["the user's", "another command's", "edited", "read-only"],
+)
+def test_only_the_commands_own_untouched_file_is_replaced(tmp_path, prepare):
+    prepare(tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=r"skill\.csv: .* nothing was written"):
+        write(tmp_path, {"a.csv": "new", "skill.csv": "new"})
+    assert contents(tmp_path) == before

@@ -28,7 +28,7 @@ def test_an_earlier_issue_forecasts_oni_with_the_built_in_predictors(run, home):
     assert "ONI was +2.4 °C" in printed
     assert "Model: multivariate" in printed
     assert "Observations: Niño 3.4 (ERSSTv5" in printed
-    assert "ocean heat content and SST modes to 1998-01" in printed
+    assert "warm water volume and SST modes to 1998-01" in printed
 
 
 def test_a_kept_outlook_gives_way_to_new_data_and_other_options(run, home, shared):
@@ -48,8 +48,10 @@ def test_verify_reads_a_hindcast(run, synthetic, tmp_path, model):
     assert (tmp_path / "monthly.csv").exists()
     table = tmp_path / "probabilities.csv"
     assert ek.read_forecast(table).provenance == "past-only"
-    run("verify", table, "--obs", "oni", "--leads", "1-2", "--out", tmp_path, "--no-figures")
-    skill = pd.read_csv(tmp_path / "skill.csv").set_index("leads").loc["all"]
+    scoring = "verify", table, "--obs", "oni", "--leads", "1-2", "--no-figures", "--out"
+    assert "skill.csv: `ensokit verify` did not write" in run(*scoring, tmp_path, status=1)
+    run(*scoring, tmp_path / "scores")
+    skill = pd.read_csv(tmp_path / "scores/skill.csv").set_index("leads").loc["all"]
     assert skill["n"] == 48
     assert skill["rpss"] > 0.6
 

@@ -63,7 +63,7 @@ def test_difference(study):
     assert (row["low"], row["high"]) == pytest.approx((-0.027, 0.010), abs=0.002)
     without = study["differences_by_year"].set_index("year")["without"]
     assert without[2024] == pytest.approx(0, abs=0.0005)
-    assert "It is a tie" in study["text"]
+    assert "cannot be told apart" in study["text"]
     assert "At leads 1-2, objective is ahead" in study["text"]
 
 

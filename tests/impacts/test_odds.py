@@ -53,7 +53,7 @@ def test_noise_gives_no_discovery_no_skill_and_even_odds(yearly, oni, said):
 def test_a_trend_alone_is_no_skill(yearly, oni, said):
     warming = yearly(0, seed=3) + 0.1 * np.arange(70)[:, None]
     found = ek.enso_impacts(warming, oni, season="DJF", forecast=said(2.0))
-    assert "the odds were climatology's" in found.findings()["trust"]
+    assert "this method gave climatology's odds" in found.findings()["trust"]
     assert found.tables()["odds"]["median"].iloc[-1] == pytest.approx(7, abs=0.6)
 
 
@@ -186,3 +186,18 @@ def test_a_column_of_0_and_1_is_a_list_of_years(oni, winters, said):
         ek.enso_impacts(bad, oni, **settings) for bad in (flags, years[winters > 0.9].tolist())
     )
     assert found.findings()["odds"] == listed.findings()["odds"]
+
+
+def test_the_issue_of_january_1970_sees_no_later_year():
+    rng = np.random.default_rng(0)
+    oni = ek.load("oni").sel(time=slice("1920", "2019"))
+    is_later = oni["time"].values >= np.datetime64("1970-01")
+    noise = oni.copy(data=rng.normal(100, 10, oni.size)).drop_attrs().rename("rain")
+    cases = {"issue": ["1970-01"], "lead": range(12)}
+    said = xr.Dataset({"mean": xr.DataArray(np.full((1, 12), 2.0), cases), "sd": 0.3})
+    said = ek.as_forecast(said, target_index="oni")
+    weak = noise + 1.4 * oni.values
+    futures = [weak, weak + 30 * oni.values * is_later, noise.where(is_later, weak)]
+    odds = [ek.enso_impacts(one, oni, season="SON", forecast=said).chance for one in futures]
+    np.testing.assert_allclose(odds[0], odds[1])
+    np.testing.assert_allclose(odds[0], odds[2])

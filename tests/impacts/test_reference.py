@@ -111,7 +111,7 @@ def test_the_relabelled_control_shows_nothing(analyse, countries, detrend):
     assert not found.significant.any()
     assert detrend or passing(found.to_pandas()) == (7, 0)
     assert found.findings()["answer"].startswith("No link shows")
-    assert "odds beat" not in found.findings()["trust"]
+    assert "is ahead of" not in found.findings()["trust"]
     seasons = analyse(relabelled(countries), test_years="1981:2019", detrend=detrend)
     assert not seasons.significant.any()
     assert -0.002 < seasons.pooled_rpss.sel({"tested": "all", "method": "ensokit"}).item() < 0.001

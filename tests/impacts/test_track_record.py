@@ -5,7 +5,7 @@ from scipy import stats
 
 import ensokit as ek
 from ensokit.impacts import field
-from ensokit.verification.calibration import binned_roc_area
+from ensokit.verification.calibration import roc_area
 
 OURS = {"tested": "all", "method": "ensokit"}
 
@@ -56,7 +56,7 @@ def test_the_binned_roc_area_is_mann_whitneys():
     bins = rng.integers(0, 10, 200)
     came = rng.random(200) < bins / 12
     pairs = stats.mannwhitneyu(bins[came], bins[~came]).statistic / came.sum() / (~came).sum()
-    assert binned_roc_area(np.bincount(bins), np.bincount(bins, came)) == pytest.approx(pairs)
+    assert roc_area(np.bincount(bins), np.bincount(bins, came)) == pytest.approx(pairs)
 
 
 def test_blocks_change_no_number(yearly, oni, said, monkeypatch):

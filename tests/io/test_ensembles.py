@@ -190,7 +190,7 @@ def test_tidy_csv(tmp_path):
         (climpred().assign_coords(lead=("lead", [0, 1, 2], {"units": "years"})), "in years"),
         (climpred(start=pd.date_range("2001-01-01", periods=3, freq="5D")), "one month"),
         (climpred().drop_vars("lead"), "has no values"),
-        (climpred().rename(sst="a").assign(b=lambda d: d["a"]), "variable=` from: a, b"),
+        (climpred().rename(sst="a").assign(b=lambda d: d["a"]), "one of a, b with `variable=`"),
         (climpred(values=10 * (SST - 27)), "units="),
         (climpred(values=SST * np.nan), "no sea temperatures"),
         (xr.concat([climpred(), climpred() - 27], "model"), "full temperatures and others"),

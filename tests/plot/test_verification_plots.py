@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.text import Text
 
 import ensokit as ek
-from ensokit.plot.verification import verification_figures
+from ensokit.plot.skill import verification_figures
 
 
 @pytest.fixture(scope="module")

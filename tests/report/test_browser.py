@@ -151,8 +151,8 @@ def test_an_analyst_gets_verifys_difference_for_any_leads(phone, synthetic):
         choose(phone, "record", pair=pair, first_lead=str(first), last_lead=str(last))
         row = cases.compare("CPC", "IRI", leads=f"{first}-{last}").iloc[0]
         verdict = phone.locator("#record .verdict").first.inner_text()
-        assert f"{row['low']:+z.3f} to {row['high']:+z.3f}" in verdict
-        assert ("a tie" in verdict) == (row["low"] < 0 < row["high"])
+        assert f"{row['ratio_low']:.2f} to {row['ratio_high']:.2f}" in verdict
+        assert ("cannot be told apart" in verdict) == (row["ratio_low"] < 1 < row["ratio_high"])
         saved = download(phone, "scores").iloc[-1]
         assert saved["difference"] == pytest.approx(row["difference"], abs=1e-6)
         assert saved["n"] == row["n"]

@@ -72,14 +72,38 @@ def test_an_input_is_not_overwritten(run, tmp_path):
     assert mine.read_text() == "a forecast"
 
 
-def test_a_full_disk_keeps_the_previous_page(tmp_path, monkeypatch):
-    def fill_disk(path, text, **_):
-        path.write_bytes(text[:10].encode())
+@pytest.fixture
+def written(tmp_path, monkeypatch):
+    """The path of a short page that ensokit has written."""
+    monkeypatch.setattr(report, "_page", lambda *_: (f"{report._TITLE} a whole page", ""))
+    ek.write_report(tmp_path / "page.html")
+    return tmp_path / "page.html"
+
+
+def test_a_full_disk_keeps_the_previous_page(written, monkeypatch):
+    def fill_disk(path, _):
+        path.write_text("half")
         raise OSError("No space left on device")
 
-    (tmp_path / "page.html").write_text("previous")
-    monkeypatch.setattr(report, "_page", lambda *_: ("a whole page", ""))
-    monkeypatch.setattr(Path, "write_text", fill_disk)
+    previous = written.read_text("utf-8")
+    monkeypatch.setattr(Path, "write_bytes", fill_disk)
     with pytest.raises(OSError, match="No space"):
-        ek.write_report(tmp_path / "page.html")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["previous"]
+        ek.write_report(written)
+    assert [file.read_text("utf-8") for file in written.parent.iterdir()] == [previous]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda page: page.write_text("<p>mine</p>"),
+        lambda page: page.write_bytes(page.read_bytes().replace(b"whole", b"edited")),
+        lambda page: page.chmod(0o444),
+    ],
+)
+def test_only_an_untouched_report_is_replaced(written, change):
+    ek.write_report(written)
+    change(written)
+    before = written.read_bytes()
+    with pytest.raises(ek.InputError, match=r"page\.html: this file"):
+        ek.write_report(written)
+    assert written.read_bytes() == before

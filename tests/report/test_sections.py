@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import html
 import json
 from dataclasses import replace
 
@@ -58,8 +59,8 @@ def test_a_forecast_without_observations_costs_the_others_nothing(issued, own):
     for gap, name in zip(section.gaps, ["future", "roni", "soi"], strict=False):
         assert gap.startswith(f"Not shown: the score of {name} (")
     verdicts = record.content(section)["panels"][0].verdict
-    assert "too early" in verdicts["text"].iloc[0]
-    assert "ensokit beats the long-term odds" in verdicts["text"].str.cat()
+    assert "too few years" in verdicts["text"].iloc[0]
+    assert "ensokit is ahead of climatology" in verdicts["text"].str.cat()
 
 
 def test_only_forecasts_of_the_phases_stand_side_by_side(issued):
@@ -72,16 +73,18 @@ def test_only_forecasts_of_the_phases_stand_side_by_side(issued):
 @pytest.mark.parametrize(
     ("skill", "low", "word", "reason"),
     [
-        (0.6, 0.2, "high", "by 60%."),
-        (0.3, 0.1, "moderate", "by 30%."),
-        (0.6, -0.1, "moderate", "by 60%, which could be luck."),
-        (0.3, -0.1, "low", "by 30%, which could be luck."),
-        (-0.2, -0.5, "low", "no better than the long-term odds."),
+        (0.6, 0.2, "high", "is ahead of climatology (skill 0.60)."),
+        (0.3, 0.1, "moderate", "is ahead of climatology (skill 0.30)."),
+        (0.6, -0.1, "moderate", "cannot be told apart from climatology (skill 0.60)."),
+        (0.3, -0.1, "low", "cannot be told apart from climatology (skill 0.30)."),
+        (-0.2, -0.5, "low", "is behind climatology (skill -0.20)."),
         (0.9, np.nan, "untested", "to try it on."),
     ],
 )
 def test_trust_follows_the_skill_and_its_interval(skill, low, word, reason):
-    said = headline._trust(xr.Dataset({"rpss": skill, "rpss_low": low, "cases": 20}))
+    said = headline._trust(
+        xr.Dataset({"rpss": skill, "rpss_low": low, "rpss_high": skill + 0.1, "cases": 20})
+    )
     assert said[0] == word
     assert said[1].endswith(reason)
 
@@ -127,7 +130,7 @@ def test_the_agencies_real_record_and_real_files(imported, shared):
     section = record_section(issued, own)
     assert issued.gaps + section.gaps + models_section(own, 0).gaps == []
     verdicts = record.content(section)["panels"][0].verdict["text"]
-    assert "At leads 3-5, it is a tie between CPC and IRI." in verdicts.str.cat()
+    assert "At leads 3-5, CPC cannot be told apart from IRI" in verdicts.str.cat()
 
 
 def test_an_ensemble_without_observations_leaves_a_gap(home):
@@ -160,3 +163,22 @@ def test_unfit_inputs_are_refused_by_name(home, tmp_path):
     chances = ek.probabilities(gaussian(["2015-01"]))
     with pytest.raises(ek.InputError, match="mine: this forecast holds only probabilities"):
         ek.write_report(page, ensembles={"mine": chances})
+
+
+def test_the_command_the_api_and_the_page_agree(synthetic, run, tmp_path):
+    ek.write_report(tmp_path / "page.html")
+    page = html.unescape((tmp_path / "page.html").read_text("utf-8"))
+    example = {"place": "Eastern Australia", "season": "ASO"}
+    trust = ek.run_impacts("australia_rain", **example).findings()["trust"]
+    assert "With ENSO forecast 3 months ahead" in trust
+    assert trust in page
+    assert trust in run("impacts", "australia_rain", "--place", example["place"], "--season", "ASO")
+    outlook = ek.best_outlook()
+    for topic in ("recent", "trust"):
+        assert outlook.findings()[topic] in page
+        assert outlook.findings()[topic] in run("outlook")
+    shown = past_section("ONI").past.sel(issue="2015-06-01")["mean"]
+    printed = json.loads(run("outlook", "--issue", "2015-06", "--json").partition("\nNote:")[0])
+    assert [row["mean"] for row in printed["tables"]["probabilities"]] == pytest.approx(
+        shown.values
+    )

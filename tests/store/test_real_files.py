@@ -78,7 +78,7 @@ def test_strengths_fill_in_for_missing_three_category_tables(imported):
 
 
 def test_each_default_index_is_the_freshest_whole_record(imported):
-    found = inputs.indices()
+    found = inputs.predictors("rnino34", "wwv", "olr")
     ends = {name: months.label(last_month(found[name])) for name in found}
     assert (ends["nino34"], ends["rnino34"], ends["wwv_anom"]) == ("2026-06", "2026-08", "2026-09")
     assert found["olr_anom"].attrs["source"].startswith("ninodata")

@@ -12,13 +12,15 @@ import xarray as xr
 
 import ensokit as ek
 from ensokit.core import months
+from ensokit.core.description import Description
 from ensokit.core.errors import InputError, collect_notes
 from ensokit.core.forecasts import probabilities
 from ensokit.core.series import caption
 from ensokit.io.read import read_series
 from ensokit.store import cache, manifest
+from ensokit.store.source import Source
 from ensokit.store.sources import SOURCES
-from ensokit.store.stored import available, load
+from ensokit.store.stored import NAMES, available, load
 from ensokit.workflows import inputs
 
 FORMAT_1_FILE = b" SEAS  YR   TOTAL   ANOM\n  DJF 1950  24.72  -1.53\n  JFM 1950  25.17  -1.34\n"
@@ -82,14 +84,14 @@ def test_a_store_of_format_1_opens(home):
     assert caption(oni) == "ONI (ERSSTv5, oni.ascii.txt), DJF 1950 to JFM 1950"
 
 
-def test_format_1_is_what_is_written(home, tmp_path):
+def test_format_2_is_what_is_written(home, tmp_path):
     (tmp_path / "oni.ascii.txt").write_bytes(FORMAT_1_FILE)
     os.utime(tmp_path / "oni.ascii.txt", (0, 1785938400))
     import_files(tmp_path / "oni.ascii.txt")
     header, entry = map(json.loads, (home / "manifest.jsonl").read_text().splitlines())
-    assert header == {"format": 1}
+    assert header == {"format": 2}
     here = {"source": str(tmp_path / "oni.ascii.txt"), "stored": entry["stored"]}
-    assert entry == FORMAT_1_ENTRY | here
+    assert entry == FORMAT_1_ENTRY | here | {"withdrawn": False}
     assert (home / "originals" / entry["sha256"]).read_bytes() == FORMAT_1_FILE
 
 
@@ -363,7 +365,7 @@ def test_without_a_store_the_built_in_record_serves(home, run):
     assert available() == ["nino34", "oni", "oras5", "australia_rain"]
     assert caption(inputs.series()).endswith("built-in record), 1871-01 to 2022-04")
     assert inputs.observations("oni").attrs["index"] == "oni"
-    assert list(inputs.indices()) == ["nino34", "oni"]
+    assert list(inputs.predictors("wwv", "soi")) == ["nino34"]
     assert inputs.series("oras5", variable="WWV").attrs["units"] == "m"
     assert "built in" in run("data", "list")
     with pytest.raises(InputError, match="ensokit data update"):
@@ -397,3 +399,24 @@ def test_inputs_are_files_or_names(synthetic, oni, tmp_path, monkeypatch):
 
 def test_stored_months_keep_their_unit(synthetic):
     assert ek.load("oni")["time"].dtype == ek.load("cpc")["issue"].dtype == "datetime64[s]"
+
+
+def test_one_source_adds_a_predictor_and_an_indicator(synthetic, home, tmp_path, monkeypatch):
+    source = Source(
+        "thermocline",
+        "Depth of the 20 °C isotherm",
+        "Our institute",
+        {"z20_anom": Description(quantity="anomaly", averaging=1, units="m")},
+        predictor=True,
+        indicator="Thermocline depth",
+    )
+    monkeypatch.setitem(SOURCES, source.name, source)
+    monkeypatch.setattr("ensokit.store.stored.NAMES", (*NAMES, source.name))
+    monkeypatch.setattr("ensokit.workflows.inputs.NAMES", (*NAMES, source.name))
+    shutil.copytree(synthetic, home)
+    monkeypatch.setenv("ENSOKIT_HOME", str(home))
+    load("wwv").to_series().rename("z20_anom").div(1e13).to_csv(tmp_path / "z20.csv")
+    ek.run_data_import(tmp_path / "z20.csv", as_="thermocline")
+    outlook = ek.best_outlook(model="multivariate")
+    assert "Thermocline depth" in outlook.tables()["state"]["title"].tolist()
+    assert "Depth of the 20 °C isotherm" in outlook.findings()["method"]

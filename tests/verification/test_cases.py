@@ -4,6 +4,7 @@ import pytest
 import xarray as xr
 import xskillscore
 from scipy.optimize import minimize_scalar
+from scipy.signal import lfilter
 
 import ensokit as ek
 
@@ -143,14 +144,14 @@ def test_verdicts(world, noisy):
 
     assert verdict({"a": good, "b": poor}).startswith("a is ahead of b")
     assert verdict({"a": poor, "b": good}).startswith("b is ahead of a")
-    assert verdict({"a": good, "b": twin}).startswith("It is a tie")
-    assert "ahead of c; tied with" in verdict({"a": good, "b": twin, "c": poor})
-    assert "ahead" not in verdict({f"equal {k}": noisy(0.5) for k in range(30)})
+    assert verdict({"a": good, "b": twin}).count(" cannot be told apart from ") == 1
+    assert "ahead of c; it cannot be told apart from" in verdict({"a": good, "b": twin, "c": poor})
+    assert "by chance alone" in verdict({f"equal {k}": noisy(0.5) for k in range(30)})
     assert "no interval can be given" in verdict({"a": good, "b": poor}, "2000:2003")
-    assert "beats climatology" in verdict({"a": noisy(0.3, member=5)})
-    assert "worse than climatology" in verdict({"a": -noisy(0.3, member=5)})
+    assert "ahead of climatology" in verdict({"a": noisy(0.3, member=5)})
+    assert "behind climatology" in verdict({"a": -noisy(0.3, member=5)})
     uneven = poor.where(poor["lead"] > 0, noisy(0.01))
-    assert verdict({"a": good, "b": uneven}, leads="0,1-3").endswith("At leads 0, b is ahead.")
+    assert verdict({"a": good, "b": uneven}, leads="0,1-3").endswith("At leads 0, a is behind b.")
 
 
 def test_netcdf_round_trip(ensembles, tmp_path):
@@ -158,3 +159,40 @@ def test_netcdf_round_trip(ensembles, tmp_path):
     again = ek.Cases.from_netcdf(tmp_path / "cases.nc")
     pd.testing.assert_frame_equal(again.skill("lead"), ensembles.skill("lead"))
     assert repr(again) == repr(ensembles)
+
+
+def test_a_blend_of_plain_means_has_their_crps(world, noisy):
+    cases = ek.match({"a": noisy(0.3), "b": noisy(0.5)}, world).blend()
+    blend = cases.data.sel(forecast="blend")
+    error = abs(blend["mean"] - blend["observed"]).mean().item()
+    assert cases.skill()["crps"].iloc[-1] == pytest.approx(error)
+
+
+@pytest.mark.parametrize("years", [8, 12])
+@pytest.mark.parametrize("second", [0.5, 1.0])
+def test_the_intervals_of_a_ratio_and_of_correlations_cover(years, second):
+    """Errors overlap for six months, and half of their variance is shared."""
+    rng, runs, size = np.random.default_rng(0), 300, 12 * years
+    shocks = lfilter(np.ones(6) / 6**0.5, 1, rng.standard_normal((4, runs, size + 6)))[..., 6:]
+    time = np.arange(size).astype("datetime64[M]")
+    found = []
+    for truth, shared, one, other in shocks.swapaxes(0, 1):
+        errors = {"a": 0.5 * (shared + one), "b": second * (shared + other)}
+        forecasts = {
+            name: xr.DataArray((truth + error / 2**0.5)[:, None], {"issue": time, "lead": [0]})
+            for name, error in errors.items()
+        }
+        labels = {"index": "oni", "averaging": 3}
+        forecasts = {name: ek.as_forecast(f / 2, **labels) for name, f in forecasts.items()}
+        cases = ek.match(forecasts, xr.DataArray(truth / 2, {"time": time}, attrs=labels))
+        ratio, correlation = (
+            cases.compare("a", "b", score=s).iloc[0] for s in ("rmse", "correlation")
+        )
+        gap = 1.25**-0.5 - (1 + second**2) ** -0.5
+        found.append(
+            [
+                ratio["ratio_low"] <= 0.5 / second <= ratio["ratio_high"],
+                correlation["low"] <= gap <= correlation["high"],
+            ]
+        )
+    assert (np.mean(found, 0) >= 0.92).all()

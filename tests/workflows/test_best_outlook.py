@@ -33,13 +33,29 @@ def test_the_other_index_is_that_indexs_own_outlook(synthetic, june):
     assert len(compared) == 5
 
 
-def test_the_past_forecasts_are_the_outlooks_of_their_months(synthetic, monkeypatch):
-    monkeypatch.setattr("ensokit.workflows.outlook.FIRST_ISSUE", "2021-11")
-    monkeypatch.setattr("ensokit.workflows.outlook.cached", lambda name, key, build: build())
-    found = past_forecasts()
-    assert found["model_name"].values.tolist() == ["consolidated"] * 7
-    january = ek.best_outlook(issue="2022-01")
-    np.testing.assert_allclose(found["mean"].sel(issue="2022-01-01"), january.mean)
+@pytest.mark.parametrize(
+    ("issue", "model"),
+    [("1997-07", "multivariate"), ("2015-06", "consolidated"), ("2022-02", "consolidated")],
+)
+def test_the_past_forecasts_are_the_outlooks_of_their_months(synthetic, issue, model):
+    then = past_forecasts().sel(issue=f"{issue}-01")
+    outlook = ek.best_outlook(issue=issue)
+    assert then["model_name"] == outlook.settings.model == model
+    for name in ("mean", "sd", "probability"):
+        np.testing.assert_allclose(then[name], outlook.data[name], atol=1e-12)
+
+
+def test_an_outlook_quotes_the_past_forecasts(synthetic, june):
+    past = past_forecasts()
+    recent = june.tables()["recent"]
+    quoted = past["mean"].to_series()[zip(recent["issue"], recent["lead"], strict=True)]
+    np.testing.assert_allclose(recent["mean"], quoted, atol=1e-12)
+    np.testing.assert_allclose(june.previous_mean[:-1], past["mean"].sel(issue="2015-05-01")[1:])
+
+
+def test_a_refusal_does_not_allow_the_issue_that_it_refuses(imported):
+    with pytest.raises(ek.InputError, match=r"no outlook for 2026-10 .* to 2026-08 at most"):
+        ek.best_outlook(definition="icen", issue="2026-10")
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from ensokit.benchmark.tracks import LEADS
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, collect_notes, note, reading
 from ensokit.core.forecasts import PER_ISSUE, as_forecast, carried_dims, gives_chances
-from ensokit.core.leads import lead_list
+from ensokit.core.leads import Leads, lead_list, lead_text
+from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, select
 from ensokit.core.words import listed
@@ -33,8 +34,8 @@ def leaderboard(
     observed: SeriesLike,
     *,
     reference: str,
-    issues: str | None = None,
-    leads: str = LEADS,
+    issues: Period | None = None,
+    leads: Leads = LEADS,
     rivals: Mapping[str, xr.Dataset] | None = None,
     other_index: OtherIndex = "refuse",
 ) -> Benchmark:
@@ -102,7 +103,7 @@ def leaderboard(
     _require(matched, reference, given)
     entered = len(given.keys() & matched.keys())
     return Benchmark(
-        _stacked(matched).assign_attrs(reference=reference, leads=leads, entered=entered)
+        _stacked(matched).assign_attrs(reference=reference, leads=lead_text(leads), entered=entered)
     )
 
 
@@ -178,7 +179,7 @@ def _like_observed(
     return forecast
 
 
-def _at_issues(forecast: xr.Dataset, issues: str | None) -> xr.Dataset:
+def _at_issues(forecast: xr.Dataset, issues: Period | None) -> xr.Dataset:
     try:
         return select(forecast, issues, "issue")
     except InputError as error:

@@ -3,16 +3,13 @@
 import io
 import pickle
 import sys
-import sysconfig
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from copy import deepcopy
+from enum import EnumType
 from functools import partial
-from pathlib import Path
-from pkgutil import resolve_name
-from types import ModuleType
+from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
-from unittest.mock import patch
 
 import cloudpickle
 import numpy as np
@@ -22,74 +19,53 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ensokit.core import months
 from ensokit.core.arrays import Floats
+from ensokit.core.watching import is_installed
 from ensokit.forecasting.observations import LEAST_YEARS
 from ensokit.forecasting.protocol import Model, public_at
 
 # Returns another object in place of the one given, or that very one.
 Change = Callable[[Any], Any]
 
-READERS = ("load", "read", "read_series", "read_indices", "read_weekly", "open_grid")
 YEARS_EARLIER = 20  # a whole number of leap cycles, and of CPC's five-year base periods
 LIKENESS = 0.95  # the correlation at which a plain array is taken for a copy of the index
 MOST_COLUMNS = 100
-
-
-@contextmanager
-def changed_copy(model: Model, change: Change) -> Iterator[Model]:
-    """The model with ``change`` made to its attributes, its closures and the globals that it uses.
-
-    Inside the block, ensokit's readers make the same change to what they return.
-    """
-    readers = _readers()
-    changed: dict[str, Any] = {name: _changing(read, change) for name, read in readers.items()}
-
-    def substitute(value: Any) -> Any:
-        name = next((name for name, read in readers.items() if value is read), None)
-        return changed[name] if name else change(value)
-
-    copy = _copied(model, substitute)
-    with changed_readers(change):
-        yield copy
-
-
-@contextmanager
-def changed_readers(change: Change) -> Iterator[None]:
-    """Inside the block, ensokit's readers make ``change`` to what they return."""
-    changed: dict[str, Any] = {name: _changing(read, change) for name, read in _readers().items()}
-    with patch.multiple("ensokit", **changed):
-        yield
+_CLASS_LAYOUT = "__module__", "__slots__", "__orig_bases__"
+_COMPILED_READERS = {
+    "netCDF4", "h5py", "pyarrow", "polars", "duckdb", "rasterio",
+    "open_dataset", "open_dataarray", "open_mfdataset", "load_dataset", "load_dataarray",
+}  # fmt: skip
 
 
 def snapshot(model: Model) -> Model:
     """The model as it is now, whatever its fits go on to store; itself if it cannot be copied."""
     try:
-        return _copied(model, lambda value: value)
+        return changed_copy(model, lambda value: value)
     except Exception:  # the check will say why
         return model
 
 
-def _readers() -> dict[str, Any]:
-    return {name: resolve_name(f"ensokit:{name}") for name in READERS}
+def changed_copy(model: Model, change: Change) -> Model:
+    """A deep copy with ``change`` made to its attributes, closures and the globals that it uses.
 
-
-def _changing(read: Callable[..., Any], change: Change) -> Callable[..., Any]:
-    return lambda *arguments, **options: change(read(*arguments, **options))
-
-
-def _copied(model: Model, substitute: Change) -> Model:
-    """A deep copy that takes in the user's own functions and classes, and what they refer to."""
+    It takes in the user's own functions and classes, so the originals stay as they are.
+    """
     substitutes: dict[int, Any] = {}
     originals = []  # kept, so that no other object takes their id
 
     class Writer(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, value: Any) -> int | None:
             if id(value) not in substitutes:
-                other = substitute(value)
-                if other is value:
+                other = change(value)
+                if other is value and not isinstance(value, EnumType):
                     return None
                 originals.append(value)
                 substitutes[id(value)] = other
             return id(value)
+
+        def reducer_override(self, value: Any) -> Any:
+            if isinstance(value, type) and _is_users_class(value):
+                return _new_class(value)
+            return super().reducer_override(value)
 
     class Reader(pickle.Unpickler):
         def persistent_load(self, key: int) -> Any:
@@ -101,18 +77,55 @@ def _copied(model: Model, substitute: Change) -> Model:
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         Writer(file).dump(model)
-    # Left to itself, cloudpickle would put the changed methods into the user's own classes.
-    with patch("cloudpickle.cloudpickle._lookup_class_or_track", lambda _, new_class: new_class):
-        copy: Model = Reader(io.BytesIO(file.getvalue())).load()
+    copy: Model = Reader(io.BytesIO(file.getvalue())).load()
     return copy
+
+
+def compiled_readers(model: Model) -> list[str]:
+    """The libraries in a model's code that open files where Python cannot see it."""
+    names: set[str] = set()
+
+    def collect(value: Any) -> Any:
+        if isinstance(value, CodeType):
+            names.update(value.co_names)
+        elif isinstance(value, ModuleType):
+            names.add(value.__name__)
+        elif isinstance(value, type | FunctionType):
+            names.update([str(value.__module__), value.__name__])
+        return value
+
+    changed_copy(model, collect)
+    return sorted({name.partition(".")[0] for name in names} & _COMPILED_READERS)
+
+
+def _new_class(kind: type) -> tuple[Any, ...]:
+    """How to pickle a class so that it comes back as another: cloudpickle would give this one."""
+    members = {
+        name: member
+        for name, member in vars(kind).items()
+        if not isinstance(member, GetSetDescriptorType | MemberDescriptorType)
+        and not name.startswith("_abc")
+    }
+    layout = {name: members.pop(name) for name in _CLASS_LAYOUT if name in members}
+    return type(kind), (kind.__name__, kind.__bases__, layout), members, None, None, _set_members
+
+
+def _set_members(kind: type, members: dict[str, Any]) -> None:
+    for name, member in members.items():
+        setattr(kind, name, member)
+
+
+def _is_users_class(kind: type) -> bool:
+    module = sys.modules.get(kind.__module__)
+    is_local = "<locals>" in kind.__qualname__ or kind.__module__ == "__main__"
+    return is_local or module is None or _is_users_own(module)
 
 
 def _is_users_own(module: ModuleType) -> bool:
     file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
     if not file or module.__name__.partition(".")[0] == "ensokit":
         return False
-    is_installed = "-packages" in file or Path(file).is_relative_to(sysconfig.get_path("stdlib"))
-    return not is_installed and sys.modules.get(module.__name__) is module
+    return not is_installed(file) and sys.modules.get(module.__name__) is module
 
 
 def redated(data: xr.Dataset | xr.DataArray) -> xr.Dataset | xr.DataArray:

@@ -1,9 +1,9 @@
 """Whether a model's forecast depends on anything later than its issue."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,15 +14,19 @@ from ensokit.benchmark.copies import (
     YEARS_EARLIER,
     Change,
     changed_copy,
-    changed_readers,
+    compiled_readers,
     redated,
+    snapshot,
     with_other_future,
     with_other_values,
 )
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import collect_notes
+from ensokit.core.months import Period
 from ensokit.core.series import SeriesLike, last_month
+from ensokit.core.watching import watching
+from ensokit.forecasting.choice import ModelLike, as_model, object_name, run_again
 from ensokit.forecasting.hindcast import predict
 from ensokit.forecasting.observations import Observations, as_observations
 from ensokit.forecasting.protocol import Inputs, Model
@@ -30,6 +34,8 @@ from ensokit.forecasting.splits import PastOnly
 
 ISSUES = 4  # that are checked
 TOLERANCE = 1e-5  # in the units of the index
+
+Forecasts = TypeVar("Forecasts", xr.Dataset, dict[int, xr.Dataset])
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,10 @@ class LookAhead:
 
 
 def check_look_ahead(
-    model: Model,
+    model: ModelLike,
     observed: "SeriesLike | xr.Dataset",
     *,
-    issues: str | None = None,
+    issues: Period | None = None,
     inputs: Inputs | None = None,
     target: str | None = None,
 ) -> LookAhead:
@@ -59,11 +65,11 @@ def check_look_ahead(
     At four issues, the months from the issue on are changed in the observations, in the dated
     arrays and copies of the index that the model holds, and in what ensokit's readers give it.
     If the forecast moves, the check has ``failed``. The verdict is ``unclear`` if the model is
-    random, if its forecast depends on the dates, or if it uses labelled data or a scikit-learn
-    estimator that were prepared outside ``fit``.
+    random, if it opens data of its own, if its forecast depends on the dates, or if it uses
+    labelled data or a scikit-learn estimator that were prepared outside ``fit``.
 
     It cannot see plain numbers that were learnt beforehand from later years, as a network's weights
-    or a choice of settings are, nor a file that ``fit`` reads by other means and trains on whole.
+    or a choice of settings are.
 
     Parameters
     ----------
@@ -82,19 +88,38 @@ def check_look_ahead(
     'failed'
     """
     observations = as_observations(observed, target, inputs)
-    possible = observations.possible_issues(model)
-    return look_ahead(model, observations, possible[months.within(possible, issues)])
+    chosen = as_model(model)
+    possible = observations.possible_issues(chosen)
+    code = model if isinstance(model, str) and object_name(model) else None
+    return look_ahead(chosen, observations, possible[months.within(possible, issues)], code)
+
+
+def checked_hindcast(
+    model: Model, run: Callable[[], Forecasts], observations: Observations, code: str | None
+) -> tuple[Forecasts, LookAhead]:
+    """What ``run`` forecasts with a user's model, and the check at the same issues.
+
+    The run itself is watched too, since a model may read a file once and keep what it held.
+    """
+    unfitted = snapshot(model)
+    with watching() as opened:
+        forecasts = run()
+    first = forecasts if isinstance(forecasts, xr.Dataset) else forecasts[min(forecasts)]
+    issues = months.ordinals(first["issue"].values)
+    return forecasts, look_ahead(unfitted, observations, issues, code, opened)
 
 
 def look_ahead(
     model: Model,
     observations: Observations,
     issues: Ints,
-    remake: Callable[[], Model] | None = None,
+    code: str | None = None,
+    opened: Sequence[str] = (),
 ) -> LookAhead:
     """`check_look_ahead` at a few of the ``issues``, spread evenly.
 
-    ``remake`` runs again the code that made the model, which shows what that code learnt.
+    ``code`` is the place of the code that made the model. It is run again, which shows what it
+    learnt. ``opened`` names data that the model is already known to open.
     """
     observations = replace(observations, readings={})  # which could not be given other dates
     issues = issues[issues < last_month(observations.target)]  # a later one has no future
@@ -102,23 +127,29 @@ def look_ahead(
     chosen = np.unique(issues[middles.astype(int)]).tolist() if issues.size else []
     try:
         found = [_check(model, observations, issue) for issue in chosen]
-        if remake and chosen:
-            found.append(_check_making(remake, observations, chosen[0]))
+        if code and chosen:
+            found.append(_check_making(code, observations, chosen[0]))
+        opened = [*opened, *compiled_readers(model)]
     except Exception as error:  # such as an object that cannot be copied
         return LookAhead("unclear", wording.not_copied(error))
-    made = [one for one in found if one is not None]
-    if not made:
+    checks = [one for one in found if one is not None]
+    if not checks:
         return LookAhead("unclear", wording.NO_FORECAST)
-    return min(made, key=lambda one: ("failed", "unclear", "passed").index(one.verdict))
+    checks += [LookAhead("unclear", wording.opens(name)) for name in opened[:1]]
+    return min(checks, key=lambda one: ("failed", "unclear", "passed").index(one.verdict))
 
 
 def _check(model: Model, observations: Observations, issue: int) -> LookAhead | None:
     """The check at one issue; None if the model has no forecast there."""
     other_future = _other_future(observations, issue)
+    opened: list[str] = []
 
     def run(change: Change, shown: Observations, at: int = issue) -> Floats | None:
-        with changed_copy(model, change) as copy:  # so that every run starts from one state
-            return _forecast(copy, shown, at)
+        copy = changed_copy(model, change)  # so that every run starts from one state
+        with watching(None if change is _same else change) as seen:
+            forecast = _forecast(copy, shown, at)
+        opened.extend(seen)
+        return forecast
 
     def is_moved(change: Change, shown: Observations, at: int = issue) -> bool:
         try:
@@ -134,6 +165,8 @@ def _check(model: Model, observations: Observations, issue: int) -> LookAhead | 
     moved = _distance(usual, run(other_future, _changed(observations, other_future)))
     if moved > TOLERANCE:
         return LookAhead("failed", wording.saw_future(issue, moved))
+    if opened:
+        return LookAhead("unclear", wording.opens(opened[0]))
     if is_moved(with_other_values, observations):
         return LookAhead("unclear", wording.PREPARED)
     if is_moved(_same, _changed(observations, redated), issue - 12 * YEARS_EARLIER):
@@ -141,10 +174,11 @@ def _check(model: Model, observations: Observations, issue: int) -> LookAhead | 
     return LookAhead("passed", wording.PASSED)
 
 
-def _check_making(
-    remake: Callable[[], Model], observations: Observations, issue: int
-) -> LookAhead | None:
-    """A failure if the model is another when its code reads another future; else None."""
+def _check_making(code: str, observations: Observations, issue: int) -> LookAhead | None:
+    """Run the model's code again, with another future in what ensokit's readers give it.
+
+    None if that makes no difference, and the code opens no data in any other way.
+    """
     has_read = False
 
     def other_future(data: object) -> object:
@@ -152,16 +186,15 @@ def _check_making(
         has_read = True
         return _other_future(observations, issue)(data)
 
-    with changed_readers(other_future):
-        other = remake()
-    if not has_read:
-        return None
-    # The true data are read last, in case the code saves what it makes.
-    usual, again = (_forecast(remake(), observations, issue) for _ in range(2))
-    if usual is None or _distance(usual, again) > TOLERANCE:
-        return None
-    moved = _distance(usual, _forecast(other, observations, issue))
-    return LookAhead("failed", wording.saw_future(issue, moved)) if moved > TOLERANCE else None
+    with watching(other_future) as opened:
+        other = run_again(code)
+    if has_read:
+        # The true data are read last, in case the code saves what it makes.
+        usual, again = (_forecast(run_again(code), observations, issue) for _ in range(2))
+        moved = _distance(usual, _forecast(other, observations, issue))
+        if usual is not None and _distance(usual, again) <= TOLERANCE < moved:
+            return LookAhead("failed", wording.saw_future(issue, moved))
+    return LookAhead("unclear", wording.opens(opened[0])) if opened else None
 
 
 def _other_future(observations: Observations, issue: int) -> Change:
@@ -176,10 +209,10 @@ def _same(value: object) -> object:
 def _forecast(model: Model, observations: Observations, issue: int) -> Floats | None:
     """The mean and the widths of the forecast from a fit at that very issue."""
     with collect_notes():
-        made = predict(model, observations, PastOnly(months.label(issue)), np.array([issue]))
-    if not made:
+        hindcasts = predict(model, observations, PastOnly(months.label(issue)), np.array([issue]))
+    if not hindcasts:
         return None
-    prediction = made[min(made)][issue]
+    prediction = hindcasts[min(hindcasts)][issue]
     return np.array([prediction.mean, prediction.sd])
 
 

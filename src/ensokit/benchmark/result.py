@@ -16,14 +16,16 @@ from ensokit.core.result import Result
 from ensokit.core.words import listed
 from ensokit.verification import averages
 from ensokit.verification.cases import Cases
-from ensokit.verification.groups import By
-from ensokit.verification.intervals import DEFAULT, Intervals
+from ensokit.verification.groups import By, group
+from ensokit.verification.intervals import DEFAULT
 from ensokit.verification.shared_cases import NoCasesError
 
 GROUPS = ("issued", "past-only", "other")
 LOOKED_AHEAD = "look-ahead"  # the provenance of a model that failed the check
 _SCORES = ["n", "years", "rmse", "correlation", "crps", "rpss"]
-_DIFFERENCE = ["score", "difference", "low", "high"]
+_DIFFERENCE = ["score", "difference", "low", "high", "ratio", "ratio_low", "ratio_high", "verdict"]
+_CORRELATION = {name: f"correlation_{name}" for name in ("difference", "low", "high", "verdict")}
+_COMPARISON = [*_DIFFERENCE, *_CORRELATION.values()]
 # The usual mark for values, and for probabilities that they beat climatology.
 THRESHOLDS = {"correlation": 0.5, "rpss": 0.0}
 
@@ -61,11 +63,6 @@ class Benchmark(Result):
         """The groups of leads."""
         return str(self.data.attrs["leads"])
 
-    @property
-    def intervals(self) -> Intervals:
-        """Intervals so wide that all of one entrant's comparisons hold together (Bonferroni)."""
-        return Intervals(level=1 - (1 - DEFAULT.level) / max(len(self.names) - 1, 1))
-
     def cases(self, *names: str) -> Cases:
         """The cases that these entrants share, for any further score or grouping."""
         averages.check_names(self.data, *names)
@@ -96,7 +93,7 @@ class Benchmark(Result):
             "look_ahead": wording.look_ahead(tables.get("look_ahead")),
             "standing": wording.standing(leaderboard, pairs[pairs["against"].isin(ranked)]),
             "horizon": wording.horizon(horizon),
-            "method": wording.method(len(self.names), self.intervals.level),
+            "method": wording.METHOD,
         }
         return {topic: text for topic, text in found.items() if text}
 
@@ -114,23 +111,24 @@ class Benchmark(Result):
         return found | {"horizon": horizons(skill, self.data)} | self.kept_tables()
 
     def _pairs(self) -> pd.DataFrame:
-        """Each entrant less each other, in RMSE or else in RPS, on the cases that the two share."""
+        """Each entrant against each other on their shared cases: in RMSE, or else in RPS."""
         has = {"rmse": averages.having(self.data, "mean"), "rps": averages.having(self.data, "rps")}
         tables = []
         for a, b in combinations(self.names, 2):
             score = next((score for score in has if {a, b} <= set(has[score])), None)
             if score is None or not self._overlap(a, b):
                 continue
-            table = self.cases(a, b).compare(
-                a, b, leads=self.leads, score=score, intervals=self.intervals
-            )
-            opposite = -table[["difference", "high", "low"]].to_numpy()
-            reverse = table.assign(forecast=b, against=a)
-            reverse[["difference", "low", "high"]] = opposite
-            tables += [table, reverse]
-        columns = ["forecast", "against", "leads", "n", "years", *_DIFFERENCE]
-        pairs = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
-        return pairs[columns].rename(columns={"forecast": "entrant"})
+            groups = group(self.cases(a, b).data, leads=self.leads)
+            both_ways = [(a, b), (b, a)]
+            table = averages.compare_pairs(groups, both_ways, score, DEFAULT)
+            if score == "rmse":
+                other = averages.compare_pairs(groups, both_ways, "correlation", DEFAULT)
+                table = table.join(other[list(_CORRELATION)].rename(columns=_CORRELATION))
+            tables.append(table)
+        pairs = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+        pairs = pairs.reindex(columns=["forecast", "against", "leads", "n", "years", *_COMPARISON])
+        pairs["correlation_verdict"] = pairs["correlation_verdict"].astype(object).fillna("")
+        return pairs.rename(columns={"forecast": "entrant"})
 
     def _overlap(self, a: str, b: str) -> bool:
         scored = self.data["scored"].values
@@ -144,14 +142,15 @@ class Benchmark(Result):
             rows.append(skill[skill["forecast"] == name].reindex(columns=["leads", *_SCORES]))
         table = pd.concat(rows, keys=self.names, names=["entrant"]).reset_index("entrant")
         provenance = self.data["provenance"].to_series()
-        group = provenance.where(provenance.isin(GROUPS), "other")
-        paired = pairs.loc[pairs["against"] == self.reference, ["entrant", "leads", *_DIFFERENCE]]
+        groups = provenance.where(provenance.isin(GROUPS), "other")
+        paired = pairs.loc[pairs["against"] == self.reference, ["entrant", "leads", *_COMPARISON]]
         table = table.assign(reference=self.reference).merge(paired, "left", ["entrant", "leads"])
         table.loc[table["entrant"] == self.reference, "difference"] = 0.0
-        table["score"] = table["score"].fillna("")
+        table.loc[table["entrant"] == self.reference, "ratio"] = 1.0
+        table = table.fillna(dict.fromkeys(["score", "verdict", "correlation_verdict"], ""))
         table.insert(1, "provenance", table["entrant"].map(provenance))
-        table.insert(2, "group", table["entrant"].map(group))
-        table.insert(3, "rank", _ranks(table, pairs, group[provenance != LOOKED_AHEAD]))
+        table.insert(2, "group", table["entrant"].map(groups))
+        table.insert(3, "rank", _ranks(table, pairs, groups[provenance != LOOKED_AHEAD]))
         in_order = table.assign(
             group=table["group"].map(GROUPS.index),
             leads=table["leads"].map([*lead_groups(self.leads), "all"].index),
@@ -159,14 +158,16 @@ class Benchmark(Result):
         return table.loc[in_order.index].reset_index(drop=True)
 
 
-def _ranks(table: pd.DataFrame, pairs: pd.DataFrame, group: "pd.Series[str]") -> "pd.Series[float]":
+def _ranks(
+    table: pd.DataFrame, pairs: pd.DataFrame, groups: "pd.Series[str]"
+) -> "pd.Series[float]":
     """One more than the entrants of the same group that scored better on the cases shared with it.
 
-    Only pairs with years enough for an interval count, and an entrant in no ``group`` has no rank.
+    Only pairs with years enough for an interval count, and an entrant in no group has no rank.
     """
-    is_same_group = pairs["entrant"].map(group) == pairs["against"].map(group)
+    is_same_group = pairs["entrant"].map(groups) == pairs["against"].map(groups)
     judged = pairs.assign(beaten=is_same_group & (pairs["difference"] > 0))
-    judged = judged[judged["low"].notna() & judged["entrant"].isin(group.index)]
+    judged = judged[judged["low"].notna() & judged["entrant"].isin(groups.index)]
     beaten = judged.groupby(["entrant", "leads"])["beaten"].sum()
     rows = pd.MultiIndex.from_frame(table[["entrant", "leads"]])
     return pd.Series(1.0 + beaten.reindex(rows).to_numpy(float), table.index)
@@ -175,7 +176,8 @@ def _ranks(table: pd.DataFrame, pairs: pd.DataFrame, group: "pd.Series[str]") ->
 def horizons(skill: pd.DataFrame, cases: xr.Dataset) -> pd.DataFrame:
     """Each entrant's last lead before its correlation, or else its RPSS, falls to the threshold.
 
-    ``low`` and ``high`` are the same of the ends of the score's interval. Only leads with an
+    ``low`` and ``high`` are the horizons of the score's lower and upper limits.
+    Only leads with an
     interval count, up to ``last_lead``. NaN is no skill even at the first of them.
     """
     rows = []

@@ -13,7 +13,7 @@ LEADS = "0-2,3-5,6-8,9-14,15-22"
 class Track:
     """Forecasts of ONI, refitted each January on Niño 3.4, the ``predictors`` and the ``inputs``.
 
-    These are series of the built-in record, or with ``is_stored`` those of the store.
+    These are series of the built-in record, or with ``is_stored`` data sets of the store.
     """
 
     issues: str
@@ -37,7 +37,7 @@ TRACKS = {
         "2013-01:2024-12",
         "1-2,3-5,6-8",
         RIVALS,
-        predictors=("wwv_anom", "wwv_w_anom", "u850_w_anom", "u850_c_anom", "soi"),
+        predictors=("wwv", "wwv_west", "u850_west", "u850_central", "soi"),
         inputs=("plume",),
         is_stored=True,
     ),

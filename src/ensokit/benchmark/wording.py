@@ -1,4 +1,4 @@
-"""The benchmark in words. An entrant is ahead only if the interval of the difference says so."""
+"""The benchmark in words."""
 
 from typing import Any
 
@@ -8,9 +8,11 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.description import describe
 from ensokit.core.words import listed
+from ensokit.verification.averages import SCORES
 from ensokit.verification.groups import extent, in_use
 from ensokit.verification.intervals import MIN_YEARS
-from ensokit.verification.wording import level_label
+from ensokit.verification.verdicts import BY_CHANCE, Standing
+from ensokit.verification.wording import exceptions
 
 GROUP_TITLES = {
     "issued": "Issued in real time",
@@ -28,6 +30,13 @@ PREPARED = (
     "may have seen later years; make them in fit, from the past that it is shown"
 )
 NO_FORECAST = "it has no forecast at the issues that were checked"
+METHOD = (
+    "Each comparison is on the cases that the two share, and has its own 95% interval. It is "
+    f"of the ratio of their RMSE, or of their RPS if one gives only probabilities. "
+    f"{BY_CHANCE} The same score decides the rank, which counts those of the group who "
+    "scored better, if only by chance. A horizon has a 95% interval, and + marks the last lead "
+    "that was scored. A file's provenance is what the file says."
+)
 _ALL = 40  # names in a list
 
 
@@ -35,6 +44,14 @@ def saw_future(issue: int, moved: float) -> str:
     """Why a model failed the look-ahead check."""
     change = f"moved by {moved:.2g}" if moved < float("inf") else "was lost"
     return f"its forecast of {months.label(issue)} {change} when only later months were changed"
+
+
+def opens(name: str) -> str:
+    """Why a model that reads for itself cannot be cleared."""
+    return (
+        f"it opens data of its own ({name}), which may hold later months; pass them as inputs, "
+        "which are cut at each issue"
+    )
 
 
 def not_copied(error: Exception) -> str:
@@ -78,9 +95,9 @@ def look_ahead(checks: pd.DataFrame | None) -> str:
 
 
 def standing(leaderboard: pd.DataFrame, pairs: pd.DataFrame) -> str:
-    """Each group in order: every entrant against the reference, and whom it is clearly ahead of."""
+    """Each group in order: every entrant against the reference, and whom else it is ahead of."""
     overall = leaderboard[leaderboard["leads"] == "all"]
-    wins = pairs[(pairs["leads"] == "all") & (pairs["high"] < 0)]
+    wins = pairs[(pairs["leads"] == "all") & (pairs["verdict"] == Standing.AHEAD)]
     lines = []
     for group, rows in overall.groupby("group", sort=False):
         lines.append(f"{GROUP_TITLES[str(group)]}:")
@@ -99,17 +116,15 @@ def _against_reference(overall: "pd.Series[Any]", by_leads: pd.DataFrame) -> str
     reference = overall["reference"]
     if overall["entrant"] == reference:
         return "is the reference"
-    if pd.isna(overall["low"]):
-        return f"shares too few years with {reference} to say; it takes about {MIN_YEARS}"
-    ahead, behind = by_leads["leads"][by_leads["high"] < 0], by_leads["leads"][by_leads["low"] > 0]
-    outcome, exceptions = "tied with", []
-    for words, leads in {"ahead of": ahead.tolist(), "behind": behind.tolist()}.items():
-        if "all" in leads:
-            outcome = words
-        elif leads:
-            exceptions.append(f"{words} it at leads {listed(leads)}")
-    but = f", but {', and '.join(exceptions)}" if exceptions else ""
-    return f"is {outcome} {reference}{but}"
+    standing = Standing(overall["verdict"] or Standing.TOO_FEW_YEARS)
+    if standing == Standing.TOO_FEW_YEARS:
+        return f"{standing.phrase} {reference}; it takes about {MIN_YEARS}"
+    others = [f"{one.phrase} it at leads {leads}" for one, leads in exceptions(by_leads).items()]
+    but = f", but {', and '.join(others)}" if others else ""
+    text = f"{standing.phrase} {reference} in {SCORES[overall['score']].label}{but}"
+    if overall["correlation_verdict"] not in ("", standing, Standing.TOO_FEW_YEARS):
+        text += f". In correlation it {Standing(overall['correlation_verdict']).phrase} {reference}"
+    return text
 
 
 def horizon(horizons: pd.DataFrame) -> str:
@@ -133,15 +148,3 @@ def _reach(row: "pd.Series[Any]") -> str:
 
     interval = "" if lead("low") == lead("high") else f" ({lead('low')} to {lead('high')})"
     return f"{row['entrant']} {lead('horizon')}{interval}"
-
-
-def method(entrants: int, level: float) -> str:
-    """How the comparisons were made."""
-    together = f", so that an entrant's {entrants - 1} comparisons hold together at 95%"
-    return (
-        "Each difference is on the cases that the two share: of RMSE, or of RPS where one gives "
-        f"only probabilities. Its interval is {level_label(level)}"
-        f"{together if entrants > 2 else ''}. A rank counts those of "
-        "the group who scored better, if only by chance. A horizon has a 95% interval, and + marks "
-        "the last lead that was scored. A file's provenance is what the file says."
-    )

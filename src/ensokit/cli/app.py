@@ -15,11 +15,11 @@ from ensokit.cli.impacts import impacts
 from ensokit.cli.index import index
 from ensokit.cli.outlook import hindcast, outlook
 from ensokit.cli.report import report
-from ensokit.cli.terminal import command
+from ensokit.cli.terminal import Command, Group, command, spell_for_streams
 from ensokit.cli.trigger import trigger
 from ensokit.cli.verify import verify
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
 # These run on Dask, and show their own progress.
 _GRIDDED = index, maps
 
@@ -43,7 +43,7 @@ def ensokit(
 
 _OTHERS = report, outlook, impacts, verify, trigger, evolution, diagnose, correct, hindcast
 for _run in (*_OTHERS, benchmark, *_GRIDDED):
-    app.command()(command(_run, spinner=_run not in _GRIDDED))
+    app.command(cls=Command)(command(_run, spinner=_run not in _GRIDDED))
 app.add_typer(data.app, name="data")
 
 
@@ -54,4 +54,5 @@ def main() -> None:
     # Searching the libraries' objects for cycles, on import and at exit, takes a quarter second.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    spell_for_streams()
     app(prog_name="ensokit")

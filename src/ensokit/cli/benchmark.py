@@ -1,5 +1,6 @@
 """``ensokit benchmark``: put any entrant beside the usual rivals."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -15,23 +16,28 @@ _ENTRANTS = (
 )
 _TRACK = "Fix the issues, leads, target and inputs, so that scores compare across papers."
 _RIVALS = "By default those at hand of ensokit's models, xro, plume, cpc and iri."
-_SHOWN = "leads rank entrant n years rmse correlation crps rpss score difference low high"
+_SHOWN = "leads rank entrant n years rmse correlation crps rpss score ratio ratio_low ratio_high"
+
+
+@dataclass
+class BenchmarkOptions:
+    track: Annotated[str | None, Option(metavar="builtin|index|realtime", help=_TRACK)] = None
+    obs: options.Obs = None
+    issues: options.Issues = None
+    leads: options.Leads = None
+    reference: Annotated[
+        str, Option(metavar="NAME", help="The entrant that every other is paired with.")
+    ] = "ar2"
+    rivals: Annotated[str | None, Option(metavar="NAME,...", help=_RIVALS)] = None
+    any_index: options.AnyIndex = False
 
 
 def benchmark(
     entrants: Annotated[
         list[str] | None, Argument(metavar="[[NAME=]ENTRANT]...", help=_ENTRANTS)
     ] = None,
-    track: Annotated[str | None, Option(metavar="builtin|index|realtime", help=_TRACK)] = None,
-    obs: options.Obs = None,
-    issues: options.Issues = None,
-    leads: options.Leads = None,
-    reference: Annotated[
-        str, Option(metavar="NAME", help="The entrant that every other is paired with.")
-    ] = "ar2",
-    rivals: Annotated[str | None, Option(metavar="NAME,...", help=_RIVALS)] = None,
-    any_index: options.AnyIndex = False,
     *,
+    given: BenchmarkOptions,
     read: ReadOptions,
     obs_read: ObsOptions,
     output: options.Output,
@@ -40,22 +46,11 @@ def benchmark(
     import ensokit as ek
     from ensokit.cli.output import present
 
-    board = ek.run_benchmark(
-        *entrants or (),
-        track=track,
-        obs=obs,
-        issues=issues,
-        leads=leads,
-        reference=reference,
-        rivals=rivals,
-        any_index=any_index,
-        **read,
-        **obs_read,
-    )
+    board = ek.run_benchmark(*entrants or (), **vars(given), **read, **obs_read)
     present(
         board,
         output,
-        display=lambda board: _display(board, by_leads=leads is not None),
+        display=lambda board: _display(board, by_leads=given.leads is not None),
         figures=lambda board: ek.plot.benchmark_figures(board),
     )
 
@@ -70,7 +65,8 @@ def _display(board: "Benchmark", *, by_leads: bool) -> None:
     table = table.assign(rank=table["rank"].map("{:.0f}".format).replace("nan", ""))
     for group, rows in table.groupby("group", sort=False):
         title = (
-            f"{GROUP_TITLES[str(group)]} (difference from {board.reference}: negative is better)"
+            f"{GROUP_TITLES[str(group)]} (ratio to {board.reference}'s score: under 1 is better)"
         )
-        show(rows[_SHOWN.split()].dropna(axis=1, how="all"), title)
+        shown = rows[_SHOWN.split()].rename(columns=lambda name: name.removeprefix("ratio_"))
+        show(shown.dropna(axis=1, how="all"), title)
     say("\n" + "\n\n".join(findings.values()))

@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from ensokit.cli.terminal import command, progress_bar
+from ensokit.cli.terminal import Command, Group, command, progress_bar
 
-app = Typer(no_args_is_help=True, help="List, download or import observations and forecasts.")
+app = Typer(
+    cls=Group, no_args_is_help=True, help="List, download or import observations and forecasts."
+)
 
 
 def list_data(
@@ -85,7 +87,7 @@ def refresh(*names: str, grid: bool = False, nmme: bool = False, timeout: float 
     return not result.lines("failures")
 
 
-app.command("list")(command(list_data))
-app.command("update")(command(update_data, spinner=False))
-app.command("import")(command(import_data))
-app.command("withdraw")(command(withdraw_data))
+app.command("list", cls=Command)(command(list_data))
+app.command("update", cls=Command)(command(update_data, spinner=False))
+app.command("import", cls=Command)(command(import_data))
+app.command("withdraw", cls=Command)(command(withdraw_data))

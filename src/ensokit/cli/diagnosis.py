@@ -1,6 +1,6 @@
 """``ensokit diagnose`` and ``ensokit correct``."""
 
-from enum import StrEnum
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -30,24 +30,29 @@ if TYPE_CHECKING:
     from ensokit.diagnosis.correction import Correction
 
 
-def diagnose(
-    ensemble: Ensembles,
-    obs: options.Obs = None,
-    issues: options.Issues = None,
-    leads: options.Leads = None,
+@dataclass
+class DiagnoseOptions:
+    obs: options.Obs = None
+    issues: options.Issues = None
+    leads: options.Leads = None
     period: Annotated[
         str | None, Option(metavar="A:B", help="Observed months to use, as 1950:2020.")
-    ] = None,
+    ] = None
     rank: Annotated[
         int | None, Option(min=1, help="EOFs in the earth mover's distance; by default two.")
-    ] = None,
+    ] = None
     free_running: Annotated[
         bool, Option("--free-running", help="The file holds climate simulations, not hindcasts.")
-    ] = False,
-    climatology_break: ClimatologyBreak = "known",
-    any_index: options.AnyIndex = False,
-    seed: options.Seed = 0,
+    ] = False
+    climatology_break: ClimatologyBreak = "known"
+    any_index: options.AnyIndex = False
+    seed: options.Seed = 0
+
+
+def diagnose(
+    ensemble: Ensembles,
     *,
+    given: DiagnoseOptions,
     read: ReadOptions,
     obs_read: ObsOptions,
     output: options.Output,
@@ -57,20 +62,7 @@ def diagnose(
     from ensokit.cli.output import present
     from ensokit.workflows.diagnosis import run_diagnose
 
-    fidelity = run_diagnose(
-        ensemble,
-        obs=obs,
-        issues=issues,
-        leads=leads,
-        period=period,
-        rank=rank,
-        free_running=free_running,
-        climatology_break=climatology_break,
-        any_index=any_index,
-        seed=seed,
-        **read,
-        **obs_read,
-    )
+    fidelity = run_diagnose(ensemble, **vars(given), **read, **obs_read)
     present(
         fidelity,
         output,
@@ -103,38 +95,40 @@ def _display_fidelity(fidelity: "Fidelity") -> None:
     show(skill[columns], f"Skill {fidelity.data.attrs['scored']}{each}; errors in {units}")
 
 
-class Method(StrEnum):
-    eof = "eof"
-    shrunken = "shrunken"
-    lead = "lead"
-    bias = "bias"
+@dataclass
+class CorrectOptions:
+    obs: options.Obs = None
+    issues: options.Issues = None
+    leads: options.Leads = None
+    method: Annotated[
+        str,
+        Option(
+            metavar="eof|shrunken|lead|bias",
+            help="The correction to write out; all four are scored.",
+        ),
+    ] = "eof"
+    modes: Annotated[int | None, Option(min=1, help="EOFs in the regression; by default two.")] = (
+        None
+    )
+    leave_out: Annotated[
+        int | None, Option(min=1, metavar="YEARS", help="Years in each fold; by default five.")
+    ] = None
+    past_only: Annotated[
+        str | None,
+        Option(metavar="MONTH", help="Instead, correct issues from this month on from their past."),
+    ] = None
+    apply: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="A new forecast, to correct with a fit to the whole hindcast."),
+    ] = None
+    climatology_break: ClimatologyBreak = "known"
+    any_index: options.AnyIndex = False
 
 
 def correct(
     ensemble: Ensembles,
-    obs: options.Obs = None,
-    issues: options.Issues = None,
-    leads: options.Leads = None,
-    method: Annotated[
-        Method, Option(help="The correction to write out; all four are scored.")
-    ] = Method.eof,
-    modes: Annotated[
-        int | None, Option(min=1, help="EOFs in the regression; by default two.")
-    ] = None,
-    leave_out: Annotated[
-        int | None, Option(min=1, metavar="YEARS", help="Years in each fold; by default five.")
-    ] = None,
-    past_only: Annotated[
-        str | None,
-        Option(metavar="MONTH", help="Instead, correct issues from this month on from their past."),
-    ] = None,
-    apply: Annotated[
-        list[str] | None,
-        Option(metavar="FILE", help="A new forecast, to correct with a fit to the whole hindcast."),
-    ] = None,
-    climatology_break: ClimatologyBreak = "known",
-    any_index: options.AnyIndex = False,
     *,
+    given: CorrectOptions,
     read: ReadOptions,
     obs_read: ObsOptions,
     output: options.Output,
@@ -144,21 +138,7 @@ def correct(
     from ensokit.cli.output import present
     from ensokit.workflows.diagnosis import run_correct
 
-    correction = run_correct(
-        ensemble,
-        obs=obs,
-        issues=issues,
-        leads=leads,
-        method=method.value,
-        modes=modes,
-        leave_out=leave_out,
-        past_only=past_only,
-        apply=apply,
-        climatology_break=climatology_break,
-        any_index=any_index,
-        **read,
-        **obs_read,
-    )
+    correction = run_correct(ensemble, **vars(given), **read, **obs_read)
     present(
         correction,
         output,

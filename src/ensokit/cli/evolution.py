@@ -1,5 +1,6 @@
 """``ensokit evolution`` and ``ensokit maps``."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,17 +18,22 @@ if TYPE_CHECKING:
     from ensokit.evolution.maps import TrajectoryMaps
 
 
+@dataclass
+class EvolutionOptions:
+    period: options.Period = None
+    length: Annotated[int, Option(help="Months in a segment, 12 to 60.")] = 12
+    modes: Annotated[int, Option(help="EOFs to keep.")] = 3
+    runs: Annotated[int, Option(help="Simulations of each autoregressive model.")] = 1000
+    seed: options.Seed = 0
+
+
 def evolution(
     obs: Annotated[
         str | None,
         Argument(metavar="[OBS]", help="A monthly index, as a file or a stored name."),
     ] = None,
-    period: options.Period = None,
-    length: Annotated[int, Option(help="Months in a segment, 12 to 60.")] = 12,
-    modes: Annotated[int, Option(help="EOFs to keep.")] = 3,
-    runs: Annotated[int, Option(help="Simulations of each autoregressive model.")] = 1000,
-    seed: options.Seed = 0,
     *,
+    given: EvolutionOptions,
     read: ReadOptions,
     output: options.Output,
 ) -> None:
@@ -36,9 +42,7 @@ def evolution(
     from ensokit.cli.output import present
     from ensokit.workflows.evolution import run_evolution
 
-    study = run_evolution(
-        obs, period=period, length=length, modes=modes, runs=runs, seed=seed, **read
-    )
+    study = run_evolution(obs, **vars(given), **read)
     present(study, output, display=_display, figures=lambda found: plot.evolution_figures(found))
 
 
@@ -51,15 +55,20 @@ def _display(study: "EvolutionStudy") -> None:
     say(f"\n{study.summary()}")
 
 
+@dataclass
+class MapsOptions:
+    start_month: Annotated[int, Option(help="Month in which segments start, 1 to 12.")] = 6
+    length: Annotated[int, Option(help="Months in a segment, 2 to 60.")] = 12
+    modes: Annotated[int, Option(help="EOFs to keep.")] = 2
+    region: Region = None
+    period: options.Period = None
+
+
 def maps(
     grid: Annotated[list[Path], Argument(help="A monthly grid, such as SST: NetCDF or Zarr.")],
-    start_month: Annotated[int, Option(help="Month in which segments start, 1 to 12.")] = 6,
-    length: Annotated[int, Option(help="Months in a segment, 2 to 60.")] = 12,
-    modes: Annotated[int, Option(help="EOFs to keep.")] = 2,
-    region: Region = None,
-    period: options.Period = None,
     scheduler: Scheduler = None,
     *,
+    given: MapsOptions,
     read: ReadOptions,
     output: options.Output,
 ) -> None:
@@ -69,15 +78,7 @@ def maps(
     from ensokit.workflows.evolution import run_maps
 
     with progress_bar("Reading") as progress, computing(scheduler, progress):
-        found = run_maps(
-            *grid,
-            start_month=start_month,
-            length=length,
-            modes=modes,
-            region=region,
-            period=period,
-            **read,
-        )
+        found = run_maps(*grid, **vars(given), **read)
     present(found, output, display=_display_maps, figures=lambda found: plot.map_figures(found))
 
 

@@ -1,13 +1,13 @@
-"""Write a command's files into a folder: all or none, and never over what the command reads."""
+"""Write a command's files into a folder: all or none, and never over anyone else's."""
 
 import json
-import tempfile
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ensokit.core.errors import InputError, note
-from ensokit.core.saving import checksum
+from ensokit.core.saving import checksum, staged
 
 
 def refuse_to_overwrite(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -21,22 +21,19 @@ def refuse_to_overwrite(targets: Iterable[Path], inputs: Iterable[Path]) -> None
 def staging(folder: Path, command: str, inputs: Iterable[Path]) -> Iterator[Path]:
     """An empty folder whose files move into ``folder`` once they are all written.
 
-    They replace the files of the command's last run there, which a hidden list names.
+    They replace only what the same command last wrote there, which a hidden list names, and only
+    if nobody has changed it since.
     """
     folder.mkdir(parents=True, exist_ok=True)
     listing = folder / f".ensokit-{command}.json"
-    with tempfile.TemporaryDirectory(prefix=".ensokit-", dir=folder) as temporary:
-        stage = Path(temporary)
+    with staged(folder) as stage:
         yield stage
         written = {path.name: checksum(path) for path in stage.iterdir()}
-        targets = [folder / name for name in written]
-        refuse_to_overwrite(targets, inputs)
-        for target in filter(Path.is_dir, targets):
-            raise InputError("a folder is in the way; change --out", target)
+        refuse_to_overwrite([folder / name for name in written], inputs)
         earlier = _listed(listing)
+        for name in sorted(written):
+            _check_replaceable(folder / name, {written[name], earlier.get(name)}, command)
         (stage / listing.name).write_text(json.dumps(written), encoding="utf-8")
-        for name in [*written, listing.name]:
-            (stage / name).replace(folder / name)
     for path in list(folder.iterdir()):
         if path.name not in earlier or path.name in written or not path.is_file():
             continue
@@ -44,6 +41,20 @@ def staging(folder: Path, command: str, inputs: Iterable[Path]) -> Iterator[Path
             path.unlink()
         else:
             note(f"{path} is not from this run. It was kept, as it was edited or is an input.")
+
+
+def _check_replaceable(target: Path, checksums: set[str | None], command: str) -> None:
+    if not (target.exists() or target.is_symlink()):
+        return
+    if target.is_symlink() or not target.is_file():
+        problem = "a folder or a link is in the way"
+    elif checksum(target) not in checksums:
+        problem = f"`ensokit {command}` did not write this file, or it has been changed since"
+    elif not target.stat().st_mode & stat.S_IWUSR:
+        problem = "this file is read-only"
+    else:
+        return
+    raise InputError(f"{problem}, so nothing was written; move it, or change --out", target)
 
 
 def _listed(listing: Path) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """``ensokit impacts``: what ENSO means for a rain, river or crop."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -23,39 +24,42 @@ def _trigger(metavar: str, text: str) -> Any:
     return _text(metavar, text, "A trigger")
 
 
-def impacts(
-    outcome: Annotated[str, Argument(metavar="OUTCOME", help=_OUTCOME)],
-    season: Annotated[str | None, _text("SEASON,...", _SEASON)] = None,
+@dataclass
+class ImpactsOptions:
+    season: Annotated[str | None, _text("SEASON,...", _SEASON)] = None
     enso_season: Annotated[
         str | None, _text("SEASON", "ENSO's season, if not the middle three months.")
-    ] = None,
-    place: Annotated[str | None, _text("NAME", "One place of a table.")] = None,
-    at: Annotated[str | None, _text("LAT,LON", "One cell of a grid, as 17.8S,31.0E.")] = None,
-    region: Region = None,
-    below: Annotated[float | None, _text("AMOUNT", "Give the chance of less than this.")] = None,
-    above: Annotated[float | None, _text("AMOUNT", "Give the chance of more than this.")] = None,
+    ] = None
+    place: Annotated[str | None, _text("NAME", "One place of a table.")] = None
+    at: Annotated[str | None, _text("LAT,LON", "One cell of a grid, as 17.8S,31.0E.")] = None
+    region: Region = None
+    below: Annotated[float | None, _text("AMOUNT", "Give the chance of less than this.")] = None
+    above: Annotated[float | None, _text("AMOUNT", "Give the chance of more than this.")] = None
     statistic: Annotated[
         str | None, _text("total|mean", "Of a season's months. By default, as the units suggest.")
-    ] = None,
-    detrend: Annotated[bool, Option(help="Remove the outcome's trend.")] = True,
-    obs: Annotated[str | None, _text("FILE|NAME", "The Niño index. By default ONI.")] = None,
+    ] = None
+    detrend: Annotated[bool, Option(help="Remove the outcome's trend.")] = True
+    obs: Annotated[str | None, _text("FILE|NAME", "The Niño index. By default ONI.")] = None
     forecast: Annotated[
         str | None, _text("FILE|NAME", "ENSO's forecast, as cpc or iri. By default the outlook.")
-    ] = None,
-    issue: Annotated[str | None, _text("MONTH", "The forecast's month, as 2015-09.")] = None,
-    period: Annotated[str | None, _text("A:B", "Years to use, as 1950:2019.")] = None,
-    test_years: Annotated[str | None, _text("A:B", "Years to test on, as 1981:2019.")] = None,
-    leads: Annotated[str | None, _text("A-B,...", "Leads of the track record, as 0-8.")] = None,
-    probability: Annotated[
-        float | None, _trigger("FRACTION", "Act at this chance or more.")
-    ] = None,
-    return_period: Annotated[float | None, _trigger("YEARS", "Or act once in so many.")] = None,
-    issue_months: Annotated[str | None, _trigger("MONTH,...", "When to look, as Sep,Oct.")] = None,
-    event: Annotated[str | None, _trigger("below|above", "That amount, or else tercile.")] = None,
+    ] = None
+    issue: Annotated[str | None, _text("MONTH", "The forecast's month, as 2015-09.")] = None
+    period: Annotated[str | None, _text("A:B", "Years to use, as 1950:2019.")] = None
+    test_years: Annotated[str | None, _text("A:B", "Years to test on, as 1981:2019.")] = None
+    leads: Annotated[str | None, _text("A-B,...", "Leads of the track record, as 0-8.")] = None
+    probability: Annotated[float | None, _trigger("FRACTION", "Act at this chance or more.")] = None
+    return_period: Annotated[float | None, _trigger("YEARS", "Or act once in so many.")] = None
+    issue_months: Annotated[str | None, _trigger("MONTH,...", "When to look, as Sep,Oct.")] = None
+    event: Annotated[str | None, _trigger("below|above", "That amount, or else tercile.")] = None
     cost_loss: Annotated[
         float | None, _trigger("FRACTION", "The cost of acting over the loss it prevents; 0.3.")
-    ] = None,
+    ] = None
+
+
+def impacts(
+    outcome: Annotated[str, Argument(metavar="OUTCOME", help=_OUTCOME)],
     *,
+    given: ImpactsOptions,
     read: ReadOptions,
     obs_read: ObsOptions,
     output: options.Output,
@@ -64,31 +68,7 @@ def impacts(
     import ensokit as ek
     from ensokit.cli.output import present
 
-    found = ek.run_impacts(
-        outcome,
-        season=season,
-        enso_season=enso_season,
-        place=place,
-        at=at,
-        region=region,
-        obs=obs,
-        forecast=forecast,
-        issue=issue,
-        period=period,
-        test_years=test_years,
-        leads=leads,
-        detrend=detrend,
-        statistic=statistic,
-        below=below,
-        above=above,
-        event=event,
-        probability=probability,
-        return_period=return_period,
-        issue_months=issue_months,
-        cost_loss=cost_loss,
-        **read,
-        **obs_read,
-    )
+    found = ek.run_impacts(outcome, **vars(given), **read, **obs_read)
     present(found, output, display=_display, figures=lambda found: ek.plot.impacts_figures(found))
 
 

@@ -1,6 +1,6 @@
 """``ensokit index``: SST, anomalies, ONI, RONI and episodes, from a series or a grid."""
 
-from enum import StrEnum
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,17 +12,6 @@ from ensokit.core.options import ReadOptions
 
 if TYPE_CHECKING:
     from ensokit.core.result import Result
-
-
-class Kind(StrEnum):
-    sst = "sst"
-    anomaly = "anomaly"
-    seasonal = "seasonal"
-    oni = "oni"
-    relative = "relative"
-    roni = "roni"
-    modes = "modes"
-    diversity = "diversity"
 
 
 Region = Annotated[
@@ -54,33 +43,39 @@ _LATEST = 6
 _UNSHOWN = ["event", "seasons", "e", "c", "modoki"]  # so that a row fits in 80 columns
 
 
+@dataclass
+class IndexOptions:
+    kind: Annotated[
+        str | None,
+        Option(
+            metavar="KIND",
+            help="Monthly: sst, anomaly, relative. Three-month: seasonal, oni, roni. "
+            "Of a grid: modes, diversity. "
+            "By default the three-month index of observations, and a forecast as it is.",
+        ),
+    ] = None
+    region: Region = None
+    base: Annotated[
+        str | None, Option(metavar="A:B", help="A fixed base period, as 1991:2020.")
+    ] = None
+    period: Period = None
+    definition: DefinitionName = None
+    threshold: Threshold = None
+    smoothing: Smoothing = None
+    duration: Duration = None
+    mask: Annotated[
+        Path | None, Option(metavar="FILE", help="The grid's own land or sea mask.")
+    ] = None
+    scheduler: Scheduler = None
+
+
 def index(
     obs: Annotated[
         list[str] | None,
         Argument(help="A series or stored name, or the files of a grid, observed or forecast."),
     ] = None,
-    kind: Annotated[
-        Kind | None,
-        Option(
-            help="Monthly: sst, anomaly, relative. Three-month: seasonal, oni, roni. "
-            "Of a grid: modes, diversity. "
-            "By default the three-month index of observations, and a forecast as it is."
-        ),
-    ] = None,
-    region: Region = None,
-    base: Annotated[
-        str | None, Option(metavar="A:B", help="A fixed base period, as 1991:2020.")
-    ] = None,
-    period: Period = None,
-    definition: DefinitionName = None,
-    threshold: Threshold = None,
-    smoothing: Smoothing = None,
-    duration: Duration = None,
-    mask: Annotated[
-        Path | None, Option(metavar="FILE", help="The grid's own land or sea mask.")
-    ] = None,
-    scheduler: Scheduler = None,
     *,
+    given: IndexOptions,
     read: ReadOptions,
     output: Output,
 ) -> None:
@@ -89,21 +84,7 @@ def index(
     from ensokit.workflows.index import run_index
 
     with progress_bar("Reading") as progress:
-        result = run_index(
-            *obs or [],
-            kind=kind and kind.value,
-            region=region,
-            base=base,
-            period=period,
-            definition=definition,
-            threshold=threshold,
-            smoothing=smoothing,
-            duration=duration,
-            mask=mask,
-            scheduler=scheduler,
-            progress=progress,
-            **read,
-        )
+        result = run_index(*obs or [], progress=progress, **vars(given), **read)
     present(result, output, display=_display, figures=_figures)
 
 

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -56,7 +56,7 @@ def _reading(prefix: str, panel: str) -> dict[str, Any]:
         "units": (str, "UNITS", "As degC, K, degF or mm."),
         "missing": (float, "NUMBER", "The code for a missing value."),
         "day_first": (bool, None, "Whether 01/02/2016 is in February."),
-        "columns": (str, "ROLE=HEADING,...", "What columns hold, as time=Fecha,value=ICEN."),
+        "columns": (str, "ROLE=NAME", "What columns hold, as time=Mes,value=X."),
     }
     return {
         prefix + name: _option(kind | None, None, panel, metavar=metavar, help=text)
@@ -65,7 +65,7 @@ def _reading(prefix: str, panel: str) -> dict[str, Any]:
 
 
 _UNSTATED = "If the files do not say"
-_LEAD_HELP = "The lead that the file gives to the issue month."
+_LEAD_HELP = "The file's lead of the issue month: zero, half or one."
 _JSON_HELP = "Print the result as one JSON object."
 # A command's parameter of one of these types stands for all of these options.
 GROUPS: dict[object, dict[str, Any]] = {
@@ -79,19 +79,30 @@ GROUPS: dict[object, dict[str, Any]] = {
     },
     ReadOptions: {
         **_reading("", _UNSTATED),
-        "lead_convention": _option(
-            str | None, None, _UNSTATED, metavar="zero|half|one", help=_LEAD_HELP
-        ),
+        "lead_convention": _option(str | None, None, _UNSTATED, metavar="NAME", help=_LEAD_HELP),
     },
     ObsOptions: _reading("obs_", "If the observations do not say"),
 }
 
 
+def members(group: Any) -> dict[str, Any]:
+    """The annotation and default of each option that a parameter's type stands for, if any.
+
+    A command's own options are the fields of a dataclass, which it passes to its workflow whole.
+    """
+    known = next((options for kind, options in GROUPS.items() if kind is group), None)
+    if known is None and is_dataclass(group):
+        return {field.name: (field.type, field.default) for field in fields(group)}
+    return known or {}
+
+
 def grouped(group: Any, given: dict[str, Any], command: str) -> object:
     """The value of a group's parameter, from the options on the command line."""
-    values = {name: given[name] for name in GROUPS[group]}
+    values = {name: given[name] for name in members(group)}
     if group is Output:
         return Output(**values, command=command, inputs=named_files(given))
+    if isinstance(group, type) and is_dataclass(group):
+        return group(**values)
     return {
         name: _roles(value) if name.endswith("columns") else value
         for name, value in values.items()

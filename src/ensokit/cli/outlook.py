@@ -1,5 +1,6 @@
 """``ensokit outlook`` and ``ensokit hindcast``."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from typer import Argument, Option
@@ -14,22 +15,28 @@ _LEAVE_OUT = "Fit to all other years, later ones too, and show how much that fla
 _LAST_LEAD = "The longest lead; 0 is the issue month. By default 17, or the model's last."
 
 
-def outlook(
+@dataclass
+class OutlookOptions:
     issue: Annotated[
         str | None, Option(metavar="MONTH", help="As 2015-06. By default, the newest possible.")
-    ] = None,
-    index: Index = None,
+    ] = None
+    index: Index = None
     model: Annotated[
-        str | None, Option(metavar="NAME", help="By default, the best that the data allow.")
-    ] = None,
-    obs: options.Obs = None,
-    definition: DefinitionName = None,
-    region: Region = None,
-    threshold: Threshold = None,
-    smoothing: Smoothing = None,
-    duration: Duration = None,
-    seed: options.Seed = 0,
+        str | None,
+        Option(metavar="NAME", help="As in hindcast. By default, the best that the data allow."),
+    ] = None
+    obs: options.Obs = None
+    definition: DefinitionName = None
+    region: Region = None
+    threshold: Threshold = None
+    smoothing: Smoothing = None
+    duration: Duration = None
+    seed: options.Seed = 0
+
+
+def outlook(
     *,
+    given: OutlookOptions,
     obs_read: ObsOptions,
     output: options.Output,
 ) -> None:
@@ -61,33 +68,26 @@ def outlook(
         if cautions := result.cautions():
             say("\n- ".join(["\nKeep in mind:", *cautions.values()]))
 
-    result = best_outlook(
-        issue=issue,
-        index=index,
-        model=model,
-        obs=obs,
-        definition=definition,
-        region=region,
-        threshold=threshold,
-        smoothing=smoothing,
-        duration=duration,
-        seed=seed,
-        **obs_read,
-    )
+    result = best_outlook(**vars(given), **obs_read)
     present(result, output, display=display, figures=lambda result: plot.outlook_figures(result))
+
+
+@dataclass
+class HindcastOptions:
+    obs: options.Obs = None
+    issues: options.Issues = None
+    index: Index = None
+    last_lead: Annotated[int | None, Option(min=0, help=_LAST_LEAD)] = None
+    refit_every: Annotated[int, Option(min=1, help="Months between fits.")] = 12
+    leave_out: Annotated[int | None, Option(min=1, metavar="YEARS", help=_LEAVE_OUT)] = None
+    members: Annotated[int, Option(min=0, help="Trajectories to add to the arrays.")] = 0
+    seed: Annotated[int | None, Option(min=0, help="Seed of the trajectories.")] = None
 
 
 def hindcast(
     model: Annotated[str, Argument(help=_MODELS)],
-    obs: options.Obs = None,
-    issues: options.Issues = None,
-    index: Index = None,
-    last_lead: Annotated[int | None, Option(min=0, help=_LAST_LEAD)] = None,
-    refit_every: Annotated[int, Option(min=1, help="Months between fits.")] = 12,
-    leave_out: Annotated[int | None, Option(min=1, metavar="YEARS", help=_LEAVE_OUT)] = None,
-    members: Annotated[int, Option(min=0, help="Trajectories to add to the arrays.")] = 0,
-    seed: Annotated[int | None, Option(min=0, help="Seed of the trajectories.")] = None,
     *,
+    given: HindcastOptions,
     obs_read: ObsOptions,
     output: options.Output,
 ) -> None:
@@ -100,18 +100,7 @@ def hindcast(
     def display(result: Hindcast) -> None:
         say(result.summary())
         for skill in result.kept_tables().values():
-            show(skill, "Skill of three-month means, against the same observations")
+            show(skill, "Skill against the same observations")
 
-    result = run_hindcast(
-        model,
-        obs=obs,
-        issues=issues,
-        index=index,
-        last_lead=last_lead,
-        refit_every=refit_every,
-        leave_out=leave_out,
-        members=members,
-        seed=seed,
-        **obs_read,
-    )
+    result = run_hindcast(model, **vars(given), **obs_read)
     present(result, output, display=display, figures=lambda result: plot.hindcast_figures(result))

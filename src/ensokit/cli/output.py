@@ -12,6 +12,7 @@ from ensokit.cli.folder import staging
 from ensokit.cli.options import Output
 from ensokit.cli.terminal import console, with_options
 from ensokit.core.result import AnyResult, Result
+from ensokit.core.saving import write_netcdf
 from ensokit.core.text import printable, to_csv, with_month_labels
 
 MOST_ROWS = 60
@@ -38,11 +39,15 @@ def present(
         return
     with staging(output.out, output.command, output.inputs) as folder:
         for name, table in result.tables().items():
-            (folder / f"{name}.csv").write_text(to_csv(table), encoding="utf-8")
+            text = to_csv(table)
+            # Excel takes a file for UTF-8 only if it starts with a byte order mark.
+            (folder / f"{name}.csv").write_text(text, "ascii" if text.isascii() else "utf-8-sig")
         for name, array in result.arrays().items():
-            if not isinstance(array, Result):
+            if isinstance(array, Result):
+                array.to_netcdf(folder / f"{name}.nc")
+            else:
                 array = array.drop_encoding().assign_attrs(Conventions="CF-1.10")
-            array.to_netcdf(folder / f"{name}.nc")
+                write_netcdf(array, folder / f"{name}.nc")
         if output.figures:
             from ensokit.plot.style import save
 

@@ -1,5 +1,6 @@
 """The terminal around every command: progress while it runs, then its notes or its one error."""
 
+import codecs
 import inspect
 import os
 import re
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache, wraps
 from inspect import Parameter
+from io import TextIOWrapper
 from typing import Any
 
 import typer
@@ -21,9 +23,10 @@ from rich.progress import (
     TimeElapsedColumn,
 )
 from rich.text import Text
+from typer.core import TyperCommand, TyperGroup
 
 from ensokit.cli.folder import refuse_to_overwrite
-from ensokit.cli.options import GROUPS, grouped, named_files
+from ensokit.cli.options import grouped, members, named_files
 from ensokit.core.errors import PARAMETER, InputError, collect_notes
 
 
@@ -46,6 +49,40 @@ def console(*, stderr: bool = False) -> Console:
     if (sys.stderr if stderr else sys.stdout).isatty():
         return _screen(stderr=stderr and not sys.stdout.isatty())
     return _Console(stderr=stderr, width=200, soft_wrap=True)
+
+
+def spell_for_streams() -> None:
+    """Write a character that the output's encoding lacks by its nearest letters: − as -."""
+
+    def nearest(error: UnicodeError) -> tuple[str, int]:
+        from anyascii import anyascii
+
+        assert isinstance(error, UnicodeEncodeError)
+        return anyascii(error.object[error.start : error.end]), error.end
+
+    codecs.register_error("nearest_letters", nearest)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="nearest_letters")
+
+
+class PlainFlags:
+    """For a command or a group, whose help would otherwise show a flag's type after it."""
+
+    def get_params(self, ctx: Any) -> Any:
+        parameters = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+        return parameters
+
+
+class Command(PlainFlags, TyperCommand):
+    pass
+
+
+class Group(PlainFlags, TyperGroup):
+    pass
 
 
 def _progress(*columns: str | ProgressColumn) -> Progress:
@@ -73,14 +110,17 @@ def progress_bar(label: str, *, show_count: bool = False) -> Iterator[Callable[[
 def command(run: Callable[..., None], *, spinner: bool = True) -> Callable[..., None]:
     """Make ``run`` a command. Without ``spinner`` it shows its own progress.
 
-    A parameter whose type is in `options.GROUPS` is shown as that group's options.
+    A parameter whose type has `options.members` is shown as those options.
     """
     parameters = inspect.signature(run).parameters
 
     @wraps(run)
     def guarded(**given: Any) -> None:
+        spell_for_streams()
         arguments = {
-            name: grouped(p.annotation, given, run.__name__) if _is_group(p) else given[name]
+            name: grouped(p.annotation, given, run.__name__)
+            if members(p.annotation)
+            else given[name]
             for name, p in parameters.items()
         }
         working = _progress(SpinnerColumn(), TextColumn("Working"), TimeElapsedColumn())
@@ -117,16 +157,12 @@ def with_options(message: str) -> str:
     return PARAMETER.sub(option, message)
 
 
-def _is_group(parameter: Parameter) -> bool:
-    return any(parameter.annotation is group for group in GROUPS)
-
-
 def _expanded(parameter: Parameter) -> list[Parameter]:
-    if not _is_group(parameter):
+    if not members(parameter.annotation):
         return [parameter.replace(kind=Parameter.KEYWORD_ONLY)]
     return [
         Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-        for name, (annotation, default) in GROUPS[parameter.annotation].items()
+        for name, (annotation, default) in members(parameter.annotation).items()
     ]
 
 

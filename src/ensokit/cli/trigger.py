@@ -1,5 +1,6 @@
 """``ensokit trigger``: replay a rule for acting on a probability."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -15,24 +16,29 @@ _JOINED = "A file or a stored name; NAME=FILE twice joins files."
 _EVENTS = "el_nino, la_nina, or a strength such as strong_el_nino."
 
 
-def trigger(
-    forecast: Annotated[list[str], Argument(metavar="FORECAST...", help=_JOINED)],
-    obs: options.Obs = None,
-    event: Annotated[str, Option(help=_EVENTS)] = "el_nino",
-    probability: Annotated[float | None, Option(help="Act at this chance or more; 0.6.")] = None,
-    season: Annotated[str | None, Option(metavar="DJF", help="Decide once a year, for it.")] = None,
+@dataclass
+class TriggerOptions:
+    obs: options.Obs = None
+    event: Annotated[str, Option(help=_EVENTS)] = "el_nino"
+    probability: Annotated[float | None, Option(help="Act at this chance or more; 0.6.")] = None
+    season: Annotated[str | None, Option(metavar="DJF", help="Decide once a year, for it.")] = None
     issue_months: Annotated[
         str | None, Option(metavar="MONTH,...", help="When to look at that season, as Jun,Jul.")
-    ] = None,
+    ] = None
     return_period: Annotated[
         float | None, Option(metavar="YEARS", help="Act for it once in so many years instead.")
-    ] = None,
-    cost_loss: Annotated[float, Option(help="The cost of acting over the loss it prevents.")] = 0.3,
-    model: Annotated[str | None, Option(metavar="NAME", help="The model, if several.")] = None,
-    issues: options.Issues = None,
-    leads: options.Leads = None,
-    any_index: options.AnyIndex = False,
+    ] = None
+    cost_loss: Annotated[float, Option(help="The cost of acting over the loss it prevents.")] = 0.3
+    model: Annotated[str | None, Option(metavar="NAME", help="The model, if several.")] = None
+    issues: options.Issues = None
+    leads: options.Leads = None
+    any_index: options.AnyIndex = False
+
+
+def trigger(
+    forecast: Annotated[list[str], Argument(metavar="FORECAST...", help=_JOINED)],
     *,
+    given: TriggerOptions,
     read: ReadOptions,
     obs_read: ObsOptions,
     output: options.Output,
@@ -41,22 +47,7 @@ def trigger(
     import ensokit as ek
     from ensokit.cli.output import present
 
-    record = ek.run_trigger(
-        *forecast,
-        obs=obs,
-        event=event,
-        probability=probability,
-        season=season,
-        issue_months=issue_months,
-        return_period=return_period,
-        cost_loss=cost_loss,
-        model=model,
-        issues=issues,
-        leads=leads,
-        any_index=any_index,
-        **read,
-        **obs_read,
-    )
+    record = ek.run_trigger(*forecast, **vars(given), **read, **obs_read)
     present(record, output, display=_display, figures=_figures)
 
 

@@ -1,5 +1,6 @@
 """``ensokit verify``: score forecasts against observations and against each other."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 _SCORED, _INTERVALS = "What is scored", "Intervals"
 _TITLES = {
     "skill": "Skill (low and high bound the RPSS)",
-    "differences": "Forecast less the one it is set against (negative: the forecast is better)",
+    "differences": "Each against another (a ratio under 1 is better; low and high bound it)",
     "confidence": "Temperature b (above 1: should have been sharper)",
     "confidence_differences": "Differences in b",
     "models": "Each model beside the mean of the others, on its own cases (ratio of RMSE)",
@@ -27,44 +28,49 @@ _METHOD = "The percentile bootstrap is too narrow."
 _DRIFT = "Take from each forecast of values its mean error in other years."
 
 
-def verify(
-    forecasts: Annotated[list[str], Argument(metavar="[NAME=]FORECAST...", help=_JOINED)],
-    obs: options.Obs = None,
-    issues: options.Issues = None,
-    leads: options.Leads = None,
+@dataclass
+class VerifyOptions:
+    obs: options.Obs = None
+    issues: options.Issues = None
+    leads: options.Leads = None
     older: Annotated[
         list[str] | None, Option(metavar="NAME", help="Take this forecast from the month before.")
-    ] = None,
+    ] = None
     split: Annotated[
         str | None, Option(metavar="MONTH", help="Also score the issues before and from here.")
-    ] = None,
-    by: Annotated[str | None, Option(metavar="KEY,...", help=_KEYS)] = None,
+    ] = None
+    by: Annotated[str | None, Option(metavar="KEY,...", help=_KEYS)] = None
     blend: Annotated[
         list[str] | None, Option(metavar="A+B", help="Also score the mean of these forecasts.")
-    ] = None,
+    ] = None
     categories: Annotated[
         str | None,
         Option(metavar="enso|strength|none|EDGES", help="Edges as -1,1.", rich_help_panel=_SCORED),
-    ] = None,
+    ] = None
     scheme: Annotated[
         str | None,
         Option(metavar="fixed|quartile", help="The kind of category.", rich_help_panel=_SCORED),
-    ] = None,
-    any_index: options.AnyIndex = False,
+    ] = None
+    any_index: options.AnyIndex = False
     remove_drift: Annotated[
         bool, Option("--remove-drift", help=_DRIFT, rich_help_panel=_SCORED)
-    ] = False,
+    ] = False
     interval: Annotated[
         str, Option(metavar="jackknife|percentile", help=_METHOD, rich_help_panel=_INTERVALS)
-    ] = "jackknife",
+    ] = "jackknife"
     resamples: Annotated[
         int | None,
         Option(help="The bootstrap's draws, 2000 by default.", rich_help_panel=_INTERVALS),
-    ] = None,
+    ] = None
     seed: Annotated[
         int | None, Option(min=0, help="Their seed, 0 by default.", rich_help_panel=_INTERVALS)
-    ] = None,
+    ] = None
+
+
+def verify(
+    forecasts: Annotated[list[str], Argument(metavar="[NAME=]FORECAST...", help=_JOINED)],
     *,
+    given: VerifyOptions,
     read: ReadOptions,
     obs_read: ObsOptions,
     output: options.Output,
@@ -73,25 +79,7 @@ def verify(
     import ensokit as ek
     from ensokit.cli.output import present
 
-    cases = ek.run_verify(
-        *forecasts,
-        obs=obs,
-        issues=issues,
-        leads=leads,
-        older=older or (),
-        split=split,
-        by=by,
-        blend=blend or (),
-        interval=interval,
-        resamples=resamples,
-        seed=seed,
-        categories=categories,
-        scheme=scheme,
-        any_index=any_index,
-        remove_drift=remove_drift,
-        **read,
-        **obs_read,
-    )
+    cases = ek.run_verify(*forecasts, **vars(given), **read, **obs_read)
     present(cases, output, display=_display, figures=_figures)
 
 
@@ -110,12 +98,15 @@ def _display(cases: "Cases") -> None:
             elif table["leads"].nunique() == 2:  # one group, which "all" repeats
                 table = table[table["leads"] != "all"]
         table = table.drop(columns=_WRITTEN_ONLY.split(), errors="ignore").dropna(axis=1, how="all")
+        if "ratio_low" in table:  # the interval that decides the verdict
+            table = table.drop(columns=["low", "high"])
+            table = table.rename(columns={"ratio_low": "low", "ratio_high": "high"})
         title = _TITLES.get(name, name.replace("_", " ").capitalize())
         show(table, "Skill" if name == "skill" and "low" not in table else title)
     say("\n" + "\n".join(findings.values()))
 
 
 def _figures(cases: "Cases") -> dict[str, object]:
-    from ensokit.plot.verification import verification_figures
+    from ensokit.plot.skill import verification_figures
 
     return verification_figures(cases)

@@ -1,6 +1,8 @@
 """Leads as people write them."""
 
 import re
+from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,14 +10,29 @@ from numpy.typing import ArrayLike
 from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError
 
+Leads: TypeAlias = str | int | Iterable[str | int | range]
+
 MAX_LEAD = 240
 # The number that a source gives to the issue month.
 LEAD_CONVENTIONS = {"zero": 0.0, "half": 0.5, "one": 1.0}
 
 
-def lead_groups(text: str) -> dict[str, range]:
-    """The inclusive groups in text such as ``0,1-2,3-5``, by their labels."""
-    groups = {}
+def lead_text(leads: Leads) -> str:
+    """Leads as text, from text, a number, a range, or a list of these. A range is one group."""
+    if isinstance(leads, range) and leads.step == 1 and len(leads):
+        return f"{leads[0]}-{leads[-1]}"
+    if (
+        isinstance(leads, Iterable)
+        and not isinstance(leads, str)
+        and getattr(leads, "ndim", 1) != 0
+    ):
+        return ",".join(map(lead_text, leads))
+    return str(np.asarray(leads)).removesuffix(".0")
+
+
+def lead_groups(leads: Leads) -> dict[str, range]:
+    """The inclusive groups in leads such as ``0,1-2,3-5``, by their labels."""
+    text, groups = lead_text(leads), {}
     for part in text.replace(" ", "").split(","):
         found = re.fullmatch(r"(-?\d{1,3})(?:[-–:](-?\d{1,3}))?", part)
         if not found or int(found[1]) > int(found[2] or found[1]):
@@ -25,9 +42,9 @@ def lead_groups(text: str) -> dict[str, range]:
     return groups
 
 
-def lead_list(text: str) -> list[int]:
-    """Every lead in text such as ``0,1-2,3-5``, once and in order."""
-    return sorted({lead for group in lead_groups(text).values() for lead in group})
+def lead_list(leads: Leads) -> list[int]:
+    """Every lead in leads such as ``0,1-2,3-5``, once and in order."""
+    return sorted({lead for group in lead_groups(leads).values() for lead in group})
 
 
 def convert_leads(values: ArrayLike, convention: str | None = None) -> Ints:

@@ -6,13 +6,15 @@ A season is named by its centre month: DJF 2016 is 2016-01.
 """
 
 import re
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
+
+Period: TypeAlias = str | int | slice | range | tuple[Any, Any] | list[Any]
 
 MONTH_NAMES = (
     "January", "February", "March", "April", "May", "June",
@@ -112,11 +114,25 @@ def season_from(earliest: int, season: str) -> int:
     return earliest + (SEASONS.index(name) - earliest) % 12
 
 
-def span(text: str) -> tuple[int | None, int | None]:
+def period_text(period: Period | None) -> str:
+    """A range as text, from text, a year, a date, or a pair, slice or range of those."""
+    if isinstance(period, slice):
+        period = period.start, period.stop
+    if isinstance(period, range) and len(period):
+        period = period[0], period[-1]
+    if isinstance(period, tuple | list) and len(period) == 2:
+        return ":".join("" if end is None else period_text(end) for end in period)
+    if period is None or isinstance(period, str | int | np.integer):
+        return ":" if period is None else str(period)
+    return label(ordinal(period))
+
+
+def span(period: Period | None) -> tuple[int | None, int | None]:
     """The ordinals that bound an inclusive range such as ``1982-01:2019-06`` or ``1991:2020``.
 
     An end left out is None. Without a colon the range is that one month or year.
     """
+    text = period_text(period) or ":"
     start, colon, end = (part.strip() for part in text.partition(":"))
     end = end if colon else start
     first = ordinal(f"{start}-01" if re.fullmatch(r"\d{4}", start) else start) if start else None
@@ -126,9 +142,9 @@ def span(text: str) -> tuple[int | None, int | None]:
     return first, last
 
 
-def within(months: Ints, period: str | None) -> Bools:
+def within(months: Ints, period: Period | None) -> Bools:
     """Which ordinals lie in a range as `span` reads it; with no range, all."""
-    first, last = span(period or ":")
+    first, last = span(period)
     has_begun = months >= (-np.inf if first is None else first)
     return has_begun & (months <= (np.inf if last is None else last))
 

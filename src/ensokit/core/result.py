@@ -12,7 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.core.errors import InputError, collect_notes, note
-from ensokit.core.saving import replacing
+from ensokit.core.saving import replacing, write_netcdf
 from ensokit.core.text import with_month_labels
 
 FORMAT = 1
@@ -83,7 +83,7 @@ class Result:
         """Save the result, to be opened again by `from_netcdf`."""
         marked = self.data.assign_attrs(ensokit_result=type(self).__name__, ensokit_format=FORMAT)
         with replacing(path) as partial:
-            marked.drop_encoding().to_netcdf(partial)
+            write_netcdf(marked.drop_encoding(), partial)
 
     @classmethod
     def from_netcdf(cls, path: str | PathLike[str]) -> Self:

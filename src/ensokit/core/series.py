@@ -17,6 +17,7 @@ from ensokit.core.description import describe, labelled
 from ensokit.core.errors import InputError
 from ensokit.core.indices import INDICES, Index
 from ensokit.core.missing import without_missing_codes
+from ensokit.core.months import Period
 
 SeriesLike: TypeAlias = "xr.DataArray | pd.Series[Any] | pd.DataFrame"
 
@@ -83,7 +84,7 @@ def on_months(data: Labelled, dim: str = "time", *, fill: bool = True) -> Labell
     return data if np.array_equal(found, wanted) else data.reindex({dim: months.stamps(wanted)})
 
 
-def select(data: Labelled, period: str | None, dim: str = "time") -> Labelled:
+def select(data: Labelled, period: Period | None, dim: str = "time") -> Labelled:
     """The months of ``dim`` in an inclusive range such as ``1982-01:2019-06``; None keeps all."""
     if period is None:
         return data

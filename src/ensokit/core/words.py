@@ -1,5 +1,6 @@
 """Small pieces of sentences and labels."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -26,3 +27,9 @@ def counted(number: int, noun: str) -> str:
 def capitalised(text: str) -> str:
     """With a capital first letter, and the other letters as they are."""
     return text[:1].upper() + text[1:]
+
+
+def separated(names: str | Iterable[str]) -> list[str]:
+    """Names from a list, or from text with commas between them."""
+    parts = names.split(",") if isinstance(names, str) else names
+    return [part.strip() for part in parts if part.strip()]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ensokit.core.arrays import Floats
+from ensokit.core.eofs import leading_eofs
 from ensokit.diagnosis import distance
 from ensokit.ensembles.members import FEWEST_YEARS, mean_of
 from ensokit.evolution.segments import EOFs, decompose
@@ -56,9 +57,9 @@ class Comparison:
     ) -> Measures:
         ours, theirs = distance.moments(members), distance.moments(truth[..., None])
         covariance = distance.covariance(ours)[:, 0]
-        eofs = _signed_like(distance.leading_eofs(covariance, self.rank), observed.eofs)
+        eofs = _signed_like(leading_eofs(covariance, self.rank), observed.eofs)
         equal_years = distance.covariance(ours, 1 / np.maximum(ours.size, 1)[:, None])[:, 0]
-        equal_eofs = distance.leading_eofs(equal_years, self.rank)
+        equal_eofs = leading_eofs(equal_years, self.rank)
         chance = distance.sampling_distances(ours, theirs, self.rank, draws, truth_draws)
         typical, high = np.quantile(chance, [0.5, 0.95], axis=-1)
         variance = np.trace(covariance, axis1=-2, axis2=-1)[:, None]

@@ -8,6 +8,8 @@ from ensokit.core.alignment import at_targets, targets
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.description import describe, labelled
 from ensokit.core.errors import InputError, note
+from ensokit.core.leads import Leads
+from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, caption
 from ensokit.diagnosis.correction import Correction, scored
@@ -111,8 +113,8 @@ def correct(
     *,
     method: str = "eof",
     split: Split | None = None,
-    issues: str | None = None,
-    leads: str | None = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     modes: int | None = None,
     climatology_break: str | None = "known",
 ) -> Correction:
@@ -247,8 +249,8 @@ def fit_correction(
     observed: SeriesLike,
     *,
     method: str = "eof",
-    issues: str | None = None,
-    leads: str | None = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     modes: int | None = None,
     climatology_break: str | None = "known",
 ) -> FittedCorrection:

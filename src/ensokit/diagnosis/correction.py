@@ -10,6 +10,7 @@ from ensokit.core.arrays import Floats
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError
 from ensokit.core.forecasts import value_names
+from ensokit.core.lines import fit_line
 from ensokit.core.result import Result
 from ensokit.diagnosis import wording
 from ensokit.diagnosis.fitted import FittedCorrection
@@ -146,11 +147,9 @@ def scored(errors: Floats, truth: Floats, starts: Starts, ensemble: xr.Dataset) 
 
 def _correlation(errors: Floats, truth: Floats) -> Floats:
     """Pearson's correlation of forecast with ``truth`` over the years; NaN if they are too few."""
-    truth = np.where(np.isnan(errors[0]), np.nan, truth)
-    x, y = (side - mean_of(side, -2)[..., None, :] for side in (errors + truth, truth))
-    variances = mean_of(x**2, -2) * mean_of(y**2, -2)
-    enough = (~np.isnan(truth)).sum(-2) >= MIN_YEARS
-    return mean_of(x * y, -2) / np.sqrt(np.where(enough & (variances > 0), variances, np.nan))
+    line = fit_line(truth.mT, (errors + truth).mT)
+    is_defined = (line.n >= MIN_YEARS) & line.varies & (line.spread > 0)
+    return np.where(is_defined, line.correlation, np.nan)
 
 
 def _gains(counts: Floats, sums: Floats, dims: tuple[str, ...]) -> dict[str, xr.Variable]:

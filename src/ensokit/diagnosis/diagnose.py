@@ -8,7 +8,8 @@ from ensokit.core.alignment import at_targets
 from ensokit.core.arrays import Floats, Ints, Seed
 from ensokit.core.description import describe, labelled, monthly_unless_stated
 from ensokit.core.errors import InputError, note
-from ensokit.core.leads import lead_list
+from ensokit.core.leads import Leads, lead_list
+from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, as_series, caption, first_month, select, trim
 from ensokit.core.words import listed
@@ -47,8 +48,8 @@ def diagnose(
     model: "Ensemble | SeriesLike",
     observed: SeriesLike,
     *,
-    issues: str | None = None,
-    leads: str | None = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     rank: int | None = None,
     climatology_break: str | None = "known",
     resamples: int = 500,
@@ -104,7 +105,7 @@ def diagnose(
         )
     if climatology_break != "known":
         raise InputError("`climatology_break=` is for hindcasts, and this is a simulation")
-    lead = np.array(lead_list(leads or "0-11"))
+    lead = np.array(lead_list("0-11" if leads is None else leads))
     comparison = Comparison(checked_modes("rank", rank, lead.size), resamples, random)
     return _simulations(as_index(as_series(model)), observed, issues, lead, comparison)
 
@@ -153,7 +154,7 @@ def _hindcasts(
 def _simulations(
     runs: xr.DataArray,
     observed: SeriesLike,
-    issues: str | None,
+    issues: Period | None,
     lead: Ints,
     comparison: Comparison,
 ) -> Fidelity:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ensokit.core.arrays import Floats
-from ensokit.evolution.segments import NEGLIGIBLE, EOFs
+from ensokit.core.eofs import leading_eofs
+from ensokit.evolution.segments import EOFs
 
 # EOFs beyond the rank that the sampling baseline keeps, since noise mixes them into the leading.
 SPARE_MODES = 2
@@ -44,14 +45,6 @@ def covariance(sample: Moments, weights: Floats | None = None) -> Floats:
     n = sample.size.sum(-1)[:, None, None, None]
     result: Floats = about_mean * n / np.maximum(n - 1, 1)
     return result
-
-
-def leading_eofs(covariances: Floats, rank: int) -> Floats:
-    """EOFs ``E (..., mode, lead)`` such that ``EᵀE`` is the covariance cut to ``rank``."""
-    values, vectors = np.linalg.eigh(covariances)
-    values = np.where(values > NEGLIGIBLE * values[..., -1:], values, 0)
-    weakest_first: Floats = np.sqrt(np.abs(values))[..., None] * vectors.mT
-    return np.flip(weakest_first, -2)[..., :rank, :]
 
 
 def earth_movers_distance(first: Floats, second: Floats) -> Floats:

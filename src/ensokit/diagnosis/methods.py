@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ensokit.core.arrays import Bools, Floats, Ints
+from ensokit.core.lines import fit_line
 from ensokit.ensembles.members import FEWEST_YEARS
 from ensokit.ensembles.starts import climatologies, in_period
 from ensokit.evolution.segments import centred, decompose, project
@@ -72,8 +73,7 @@ def _fit(
 
     identity = np.eye(means.shape[-1]) * usable[..., None]
     first = usable & (usable.cumsum(-1) == 1)
-    variance = (x**2).sum(-2)
-    slope = (x * y).sum(-2) / np.where(variance > 0, variance, np.inf)
+    slope = fit_line(x.mT, y.mT).slope
     regression, leverage = _eof_regression(x, y, whole, modes)
     regression = np.where(first[..., None, :], identity, regression * usable[..., None])
     trust = _trust((y - x) * ~first[..., None, :], y - x @ regression, leverage, first, n)

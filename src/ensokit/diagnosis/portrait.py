@@ -9,6 +9,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.description import describe
+from ensokit.core.lines import fit_line
 from ensokit.core.seasons import three_month_mean
 from ensokit.ensembles.members import is_standardised, mean_of
 from ensokit.evolution.eofs import Z_95
@@ -63,9 +64,7 @@ def _detrended(values: Floats, time: Ints) -> Floats:
     anomaly = values - monthly_means(values, time)[..., time % 12]
     when = np.where(np.isnan(values), np.nan, time)
     when -= monthly_means(when, time)[..., time % 12]
-    spread = mean_of(when**2)
-    slope = mean_of(when * anomaly) / np.where(spread > 0, spread, np.nan)
-    residual: Floats = anomaly - slope[..., None] * when
+    residual: Floats = anomaly - fit_line(when, anomaly).slope[..., None] * when
     return residual
 
 

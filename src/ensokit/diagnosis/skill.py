@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from ensokit.core.leads import Leads
+from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike
 from ensokit.ensembles.drift import ensemble_anomalies
@@ -23,8 +25,8 @@ def hindcast_cases(
     forecast: Ensemble,
     observed: SeriesLike,
     *,
-    issues: str | None = None,
-    leads: str | None = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     climatology_break: str | None = "known",
 ) -> Cases:
     """`match` for a hindcast, after `ensemble_anomalies` has removed its mean error.

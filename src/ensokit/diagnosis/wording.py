@@ -12,6 +12,7 @@ from ensokit.core.description import describe
 from ensokit.core.words import listed
 from ensokit.diagnosis.distance import ERROR_TERMS
 from ensokit.diagnosis.methods import METHODS
+from ensokit.verification.verdicts import Standing, judge, judge_each, with_interval
 
 
 class Measure(NamedTuple):
@@ -161,8 +162,8 @@ def correction(data: xr.Dataset, gains: pd.DataFrame) -> dict[str, str]:
     }
     if method != "bias":
         found["baseline"] = (
-            f"Against mean-bias removal from the same training years ({mse['bias']:.3f}) it "
-            f"brings {_verdict(data, 'bias')}."
+            f"Mean-bias removal from the same training years gives {mse['bias']:.3f}: "
+            f"{_verdict(data, 'bias')}."
         )
     if "correlation_map" in data and data["correlation_map"].notnull().any():
         both = data["correlation_map"].sel(correction=["raw", method])
@@ -173,22 +174,21 @@ def correction(data: xr.Dataset, gains: pd.DataFrame) -> dict[str, str]:
         )
     if len(gains) > 1:
         found["models"] = f"The MSE falls for {(gains['gain'] > 0).sum()} of {len(gains)} models."
-        for word, clear in {"better": gains["low"] > 0, "worse": gains["high"] < 0}.items():
-            if clear.any():
-                found["models"] += f" Clearly {word}: {listed(gains['model'][clear], 3)}."
+        verdicts = judge_each(gains["low"], gains["high"], better="higher")
+        for standing in (Standing.AHEAD, Standing.BEHIND):
+            if names := listed(gains["model"][verdicts == standing], 3):
+                found["models"] += (
+                    f" The correction {standing.phrase} the raw forecast for {names}."
+                )
     return found
 
 
 def _verdict(data: xr.Dataset, against: str) -> str:
     pooled = data.sel(correction=data.attrs["method"], against=against)
     gain, low, high = (pooled[f"pooled_{key}"].item() for key in ("gain", "low", "high"))
-    if np.isnan(low):
-        return f"a fall of {gain:z.3f}, from too few years for an interval"
-    if high < 0:
-        return f"a loss of {-gain:.3f} (95% interval {-high:.3f} to {-low:.3f})"
-    if low > 0:
-        return f"a gain of {gain:.3f} (95% interval {low:.3f} to {high:.3f})"
-    return f"no clear change (95% interval of the gain {low:z.3f} to {high:z.3f})"
+    rival = "the raw forecast" if against == "raw" else "that"
+    evidence = f"the gain is {with_interval(gain, low, high, 'z.3f')}"
+    return f"the correction {judge(low, high, better='higher').phrase} {rival} ({evidence})"
 
 
 def fit(fitted: xr.Dataset) -> str:

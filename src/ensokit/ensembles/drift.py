@@ -138,7 +138,7 @@ def breaks(forecast: xr.Dataset, climatology_break: str | None) -> Ints:
 
 def _base_issues(forecast: xr.Dataset, base: str | None) -> Ints:
     used = months.ordinals(select(forecast["issue"], base, "issue").values)
-    for asked, found in zip(months.span(base or ":"), used[[0, -1]], strict=True):
+    for asked, found in zip(months.span(base), used[[0, -1]], strict=True):
         if asked is not None and abs(asked - found) >= 12:
             raise InputError(
                 f"the base period {base} reaches beyond the hindcast, whose starts in it run from "

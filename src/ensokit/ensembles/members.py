@@ -13,7 +13,8 @@ from ensokit.core.arrays import Floats, Labelled
 from ensokit.core.description import CELSIUS, describe, labelled
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import as_forecast, value_names
-from ensokit.core.leads import lead_list
+from ensokit.core.leads import Leads, lead_list
+from ensokit.core.months import Period
 from ensokit.core.series import select
 from ensokit.core.words import listed
 from ensokit.ensembles.starts import Starts
@@ -28,7 +29,7 @@ Ensemble = xr.Dataset | xr.DataArray
 
 
 def as_ensemble(
-    forecast: Ensemble, *, issues: str | None = None, leads: str | None = None
+    forecast: Ensemble, *, issues: Period | None = None, leads: Leads | None = None
 ) -> xr.Dataset:
     """A forecast with only ``members``, or else ``mean``, in the order of `AXES`.
 

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.description import describe, labelled
+from ensokit.core.eofs import NEGLIGIBLE
 from ensokit.core.errors import InputError
 from ensokit.core.series import SeriesLike, first_month
 from ensokit.ensembles.members import FEWEST_YEARS
 from ensokit.evolution.analysis import CALENDAR, CONSTANT, dataset_like, only, prepared, screen
-from ensokit.evolution.segments import NEGLIGIBLE, Reals
+from ensokit.evolution.segments import Reals
 from ensokit.indices.anomalies import monthly_means
 
 T = TypeVar("T", bound=np.generic)

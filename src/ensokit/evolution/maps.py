@@ -13,6 +13,7 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.description import CELSIUS, describe, labelled
 from ensokit.core.errors import InputError, note
 from ensokit.core.missing import apparent_codes
+from ensokit.core.months import Period
 from ensokit.core.result import Result, keeps_notes
 from ensokit.core.series import select
 from ensokit.evolution import wording
@@ -88,7 +89,7 @@ def trajectory_maps(
     length: int = 12,
     modes: int = 3,
     region: str | Box | None = None,
-    period: str | None = None,
+    period: Period | None = None,
 ) -> TrajectoryMaps:
     """`trajectory_eofs` at each point of a grid, for one start month.
 
@@ -160,7 +161,7 @@ def trajectory_maps(
 
 
 def _monthly_fields(
-    grid: xr.DataArray, region: str | Box | None, period: str | None
+    grid: xr.DataArray, region: str | Box | None, period: Period | None
 ) -> xr.DataArray:
     """The chosen part of a grid, on ``(time, row, column)``."""
     plane = grid_dims(grid)

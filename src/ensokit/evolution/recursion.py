@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ensokit.core.arrays import Floats, Ints
-from ensokit.evolution.segments import NEGLIGIBLE, Reals, centred, segments
+from ensokit.core.eofs import NEGLIGIBLE
+from ensokit.evolution.segments import Reals, centred, segments
 
 
 class MonthlyFits(NamedTuple):

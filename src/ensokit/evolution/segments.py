@@ -7,11 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ensokit.core.arrays import Floats, Ints
+from ensokit.core.eofs import NEGLIGIBLE, largest_values, leading_eofs
 
 Reals = NDArray[np.floating[Any]]  # single or double precision
-
-# Variance this far below the largest is rounding error, and has no pattern.
-NEGLIGIBLE = 1e-12
 
 
 class EOFs(NamedTuple):
@@ -63,11 +61,10 @@ def decompose(rows: Floats, modes: int, start_month: int | None = None) -> EOFs:
     """
     departures, mean, n = centred(rows)
     covariance = departures.mT @ departures / np.maximum(n - 1, 1)[..., None, None]
-    rising, vectors = np.linalg.eigh(covariance)
-    eigenvalues = np.where(rising > NEGLIGIBLE * rising[..., -1:], rising, 0.0)[..., ::-1]
+    eofs = leading_eofs(covariance)
+    eigenvalues, eofs = np.vecdot(eofs, eofs), eofs[..., :modes, :]
     eigenvalues = np.where(eigenvalues[..., :1] > 0, eigenvalues, np.nan)
-    patterns = vectors.mT[..., ::-1, :][..., :modes, :]
-    eofs = patterns * _signs(patterns, start_month) * np.sqrt(eigenvalues[..., :modes, None])
+    eofs = np.where(eigenvalues[..., :1, None] > 0, eofs * _signs(eofs, start_month), np.nan)
     variance = np.where(eigenvalues[..., :1] > 0, np.diagonal(covariance, 0, -2, -1), np.nan)
     return EOFs(mean, eofs, project(rows, mean, eofs), eigenvalues, variance, n)
 
@@ -82,7 +79,7 @@ def project(rows: Floats, mean: Floats, eofs: Floats) -> Floats:
 
 def _signs(patterns: Floats, start_month: int | None) -> Floats:
     modes, length = patterns.shape[-2:]
-    anchor = np.take_along_axis(patterns, np.abs(patterns).argmax(-1, keepdims=True), -1)
+    anchor = largest_values(patterns)
     if start_month is not None:
         for mode, month in enumerate((12, 5)[:modes]):
             position = (month - start_month) % 12

@@ -9,6 +9,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.description import describe
+from ensokit.core.eofs import largest_values, leading_eofs
 from ensokit.core.errors import InputError
 
 YEARS = 70  # the most that the EOFs learn from
@@ -41,11 +42,9 @@ class FieldEOFs:
         weights = np.sqrt(np.cos(np.deg2rad(latitude)).clip(0))
         anomalies = (values - normal[month]) * weights
         # There are far fewer months than cells, so the months' covariance is the cheaper one.
-        _, in_time = np.linalg.eigh(anomalies @ anomalies.T)
-        patterns = in_time[:, ::-1][:, :modes].T @ anomalies
-        patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
-        largest = np.take_along_axis(patterns, np.abs(patterns).argmax(1, keepdims=True), 1)
-        return cls(cells, normal, weights, patterns * np.sign(largest))
+        patterns = leading_eofs(anomalies @ anomalies.T, modes) @ anomalies
+        patterns /= np.linalg.norm(patterns, axis=1, keepdims=True).clip(1e-300)
+        return cls(cells, normal, weights, patterns * np.sign(largest_values(patterns)))
 
     def components(self, grid: xr.DataArray, time: Ints) -> Floats:
         """The principal components ``(time, mode)``; NaN in a month that the grid lacks."""

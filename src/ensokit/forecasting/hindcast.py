@@ -15,6 +15,7 @@ from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import as_forecast, with_categories
 from ensokit.core.leads import MAX_LEAD
 from ensokit.core.series import SeriesLike
+from ensokit.forecasting.choice import ModelLike, as_model
 from ensokit.forecasting.observations import (
     LEAST_YEARS,
     SETTLED_YEARS,
@@ -44,7 +45,7 @@ Predictions = dict[int, dict[int, Prediction]]  # by averaging, then by issue
 
 
 def hindcast(
-    model: Model,
+    model: ModelLike,
     observed: "SeriesLike | xr.Dataset",
     *,
     split: Split,
@@ -62,7 +63,7 @@ def hindcast(
     Parameters
     ----------
     model
-        A built-in model, or any other `Model`.
+        Any `Model`, the name of a built-in one, or a scikit-learn regressor.
     observed
         A monthly series, or a Dataset or DataFrame of predictors that includes the ``target``.
         Full values become anomalies from the base periods of the day.
@@ -100,7 +101,8 @@ def hindcast(
     array([0.  , 0.06, 0.94])
     """
     observations = as_observations(observed, target, inputs, readings, delays)
-    hindcasts = predict_all(model, observations, split)
+    hindcasts = predict_all(as_model(model), observations, split)
+
     if averaging not in hindcasts:
         raise InputError(
             f"this model has no forecast with averaging={averaging}; use {max(hindcasts)}"
@@ -234,7 +236,7 @@ def forecast_labels(observed: Description, averaging: int) -> dict[str, str | in
 
 
 def fitted_models(
-    model: Model,
+    model: ModelLike,
     observed: "SeriesLike | xr.Dataset",
     *,
     split: Split,
@@ -262,7 +264,7 @@ def fitted_models(
     def keep(forecaster: Forecaster, latest: Past, fold: Fold) -> None:
         fits[months.label(fold.test[0])] = forecaster
 
-    each_fit(model, observations, split, observations.possible_issues(), keep)
+    each_fit(as_model(model), observations, split, observations.possible_issues(), keep)
     return fits
 
 

@@ -1,6 +1,6 @@
 """A hindcast with its skill, and the tables of any of ensokit's own forecasts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -30,6 +30,7 @@ class Hindcast(Result):
     """A model's forecasts, and their skill against the observations that it learnt from.
 
     ``data`` holds the forecast of seasons, and any of months under names that start ``monthly_``.
+    A model that is too short for a season has only its months, under the plain names.
 
     Examples
     --------
@@ -47,27 +48,29 @@ class Hindcast(Result):
         past_only: xr.Dataset | None = None,
     ) -> Self:
         """The result of ``forecasts``, by their averaging, beside any ``past_only`` skill."""
-        if 3 not in forecasts:
-            raise InputError("this model's forecasts are too short for a season; use ek.hindcast")
-        data = forecasts[3].assign_attrs(model=model, observations=caption(observations.target))
-        if 1 in forecasts:
+        main = forecasts[max(forecasts)]
+        data = main.assign_attrs(model=model, observations=caption(observations.target))
+        if len(forecasts) > 1:
             names = {*forecasts[1].variables, *forecasts[1].dims}
             data = data.merge(forecasts[1].rename({name: f"monthly_{name}" for name in names}))
         past = observations.as_of(observations.time[-1] + 1)
-        skill = skill_by_lead(forecasts[3], past)
+        definition = replace(CPC, smoothing=max(forecasts))
+        skill = skill_by_lead(main, past, definition)
         if not skill:
             return cls(data)
         table = skill_table(skill)
         if past_only is not None:
-            fair = skill_table(skill_by_lead(past_only, past))[["lead", "correlation", "rmse"]]
+            fair = skill_table(skill_by_lead(past_only, past, definition))[
+                ["lead", "correlation", "rmse"]
+            ]
             table = table.merge(fair, "left", "lead", suffixes=("", "_past_only"))
         return cls(data).with_tables({"skill": table})
 
     def forecast(self, *, averaging: int = 3) -> xr.Dataset:
         """The forecast of seasons, or with ``averaging=1`` of months, as `hindcast` gives it."""
         if averaging not in self._averagings():
-            raise InputError(f"this hindcast has no forecast with averaging={averaging}; use 3")
-        prefix = "monthly_" if averaging == 1 else ""
+            raise InputError(f"this hindcast has no forecast with averaging={averaging}")
+        prefix = "" if averaging == describe(self.data).averaging else "monthly_"
         data = self.data[[prefix + name for name in VARIABLES if prefix + name in self.data]]
         names = {*data.variables, *data.dims}
         data = data.rename({name: str(name).removeprefix(prefix) for name in names})
@@ -92,13 +95,15 @@ class Hindcast(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         """``probabilities``, ``seasonal`` and, where there are any, ``monthly`` and ``skill``."""
         values = {name: forecast_table(f, "mean", "sd") for name, f in self._forecasts().items()}
-        chances = forecast_table(self.forecast(), "probability")
+        chances = forecast_table(self.forecast(averaging=max(self._averagings())), "probability")
         return {"probabilities": chances, **values, **self.kept_tables()}
 
     def arrays(self) -> dict[str, "xr.Dataset | Result"]:
         return {**self._forecasts()}
 
     def _averagings(self) -> dict[int, str]:
+        if describe(self.data).averaging == 1:
+            return {1: "monthly"}
         return {3: "seasonal", 1: "monthly"} if "monthly_mean" in self.data else {3: "seasonal"}
 
     def _forecasts(self) -> dict[str, xr.Dataset]:
@@ -129,7 +134,7 @@ def skill_by_lead(seasons: xr.Dataset, past: Past, definition: Definition = CPC)
     if (at_targets(observed, seasons) + seasons["mean"]).isnull().all():
         return xr.Dataset()
     # Both are of one series, whatever its name, so it may stand in for ONI.
-    seasons = labelled(seasons, index=INDICES["oni"])
+    seasons = labelled(seasons, index=INDICES["oni"], averaging=3)
     observed = labelled(observed, index=INDICES["oni"], averaging=3)
     cases = match(seasons, observed, categories=definition.categories)
     table = cases.skill(by="lead", score="rpss").set_index("lead")

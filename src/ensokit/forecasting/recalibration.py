@@ -8,6 +8,7 @@ from ensokit.core.alignment import at_months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import as_forecast
+from ensokit.core.lines import fit_line
 from ensokit.core.series import SeriesLike
 from ensokit.forecasting.splits import Fold, Split, refit
 from ensokit.verification.harmonising import harmonised
@@ -50,9 +51,10 @@ def recalibrate(forecast: xr.Dataset, observed: SeriesLike, *, split: Split) -> 
     def predict(known: xr.DataArray, fold: Fold) -> tuple[Ints, Floats, Floats]:
         train, test = np.searchsorted(issue, fold.train), np.searchsorted(issue, fold.test)
         truth = at_months(known, fold.train[:, None] + lead)
-        intercept, slope, sd = _line(values[..., train, :], truth)
-        mean = intercept + slope * values[..., test, :]
-        return test, mean, np.where(np.isnan(mean), np.nan, sd)
+        line = fit_line(values[..., train, :].mT, truth.T)
+        intercept = np.where(line.n >= MIN_CASES, line.intercept, np.nan)
+        mean = intercept[..., None, :] + line.slope[..., None, :] * values[..., test, :]
+        return test, mean, np.where(np.isnan(mean), np.nan, line.residual_sd[..., None, :])
 
     tests, means, sds = zip(*refit(split, issue, series, predict, last_lead=lead[-1]), strict=True)
     raw = raw.isel(issue=np.concatenate(tests))
@@ -61,18 +63,3 @@ def recalibrate(forecast: xr.Dataset, observed: SeriesLike, *, split: Split) -> 
         note(f"{lost:,} cases have under {MIN_CASES} others to learn from, and no recalibration.")
     result = xr.Dataset({"mean": mean, "sd": sd}, attrs=forecast.attrs)
     return as_forecast(result, provenance=split.provenance)
-
-
-def _line(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """Intercept, slope and residual sd ``(..., 1, lead)`` of y on x ``(..., case, lead)``."""
-    both = ~np.isnan(x + y)
-    n = both.sum(-2, keepdims=True)
-
-    def mean(values: Floats) -> Floats:
-        total: Floats = np.where(both, values, 0).sum(-2, keepdims=True)
-        return total / np.where(n >= MIN_CASES, n, np.nan)
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        slope = mean((x - mean(x)) * y) / mean((x - mean(x)) ** 2)
-        intercept = mean(y - slope * x)
-        return intercept, slope, np.sqrt(mean((y - intercept - slope * x) ** 2) * n / (n - 2))

@@ -62,7 +62,7 @@ class PastOnly:
 
     def months_asked(self, issues: Ints) -> Ints:
         """Every month from ``first`` to ``last``; the sorted ``issues`` close an open end."""
-        first, last = months.span(f"{self.first}:{self.last or ''}")
+        first, last = months.span((self.first, self.last))
         first = issues[0] if first is None else first
         last = issues[-1] if last is None else last
         return np.arange(first, last + 1)

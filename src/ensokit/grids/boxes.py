@@ -1,7 +1,11 @@
 """Boxes of latitude and longitude, and how people write them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
 
 from ensokit.core.errors import InputError
 
@@ -31,6 +35,7 @@ class Box:
         return band if self.width == 360 else f"{band},{sides}"
 
 
+Point: TypeAlias = str | Sequence[float]
 _NORTH, _EAST = (rf"(-?\d+\.?\d*|\d+\.?\d*[{letters}])" for letters in ("NS", "EW"))
 
 
@@ -51,6 +56,9 @@ REGIONS = {
 
 def find_region(region: str | Box) -> tuple[str, Box]:
     """The name and box of one of `REGIONS`, or of text such as ``5S:5N,170W:120W``."""
+    if not isinstance(region, str | Box):
+        edges = np.ravel(region).tolist()
+        region = "{}:{},{}:{}".format(*edges) if len(edges) == 4 else str(region)
     if isinstance(region, str):
         key = re.sub(r"[ .+_-]", "", region.lower().replace("ñ", "n"))
         region = REGIONS.get(key) or _parse_box(region)
@@ -58,8 +66,9 @@ def find_region(region: str | Box) -> tuple[str, Box]:
     return name, region
 
 
-def parse_point(text: str) -> tuple[float, float]:
-    """Degrees north and east, from text such as ``17.8S,31.0E`` or ``-17.8,31``."""
+def parse_point(point: Point) -> tuple[float, float]:
+    """Degrees north and east, from a pair or from text such as ``17.8S,31.0E`` or ``-17.8,31``."""
+    text = point if isinstance(point, str) else ",".join(map(str, np.ravel(point)))
     found = re.fullmatch(f"{_NORTH},{_EAST}", _bare(text))
     if not found or abs(_degrees(found[1])) > 90 or abs(_degrees(found[2])) > 360:
         raise InputError(f"{text!r} is not a point; write LATITUDE,LONGITUDE, as 17.8S,31.0E")

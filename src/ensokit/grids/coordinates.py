@@ -8,7 +8,7 @@ import xarray as xr
 
 from ensokit.core.arrays import Floats
 from ensokit.core.errors import InputError
-from ensokit.grids.boxes import compass, parse_point
+from ensokit.grids.boxes import Point, compass, parse_point
 
 # The units, the names and the letter of each axis.
 _AXES = {
@@ -72,7 +72,7 @@ def point_label(north: float, east: float) -> str:
     return f"{compass(north, 'NS')} {compass(east, 'EW')}"
 
 
-def at_point(grid: xr.DataArray, point: str) -> xr.DataArray:
+def at_point(grid: xr.DataArray, point: Point) -> xr.DataArray:
     """The cell nearest a point such as ``17.8S,31.0E``, as the one ``place`` of a series."""
     dims = grid_dims(grid)
     lat, lon = (axis.transpose(*dims).values for axis in xr.broadcast(*positions(grid)))
@@ -97,3 +97,11 @@ def _degrees_apart(lat: Floats, lon: Floats, north: float, east: float) -> Float
     half = np.sin((one - other) / 2) ** 2 + np.cos(one) * np.cos(other) * np.sin(across / 2) ** 2
     distance: Floats = np.degrees(2 * np.arcsin(np.sqrt(half.clip(0, 1))))
     return distance
+
+
+def is_grid(data: xr.DataArray) -> bool:
+    """Whether the places are the cells of a grid, and nothing more."""
+    lat, lon = find_axis(data, "latitude"), find_axis(data, "longitude")
+    if lat is None or lon is None:
+        return False
+    return data.ndim == 3 and {*lat.dims, *lon.dims} == set(data.dims[1:])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypedDict
 
 import numpy as np
 import xarray as xr
@@ -12,7 +13,8 @@ from ensokit.core.arrays import Ints
 from ensokit.core.categories import STRENGTH
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError
-from ensokit.core.leads import lead_list
+from ensokit.core.leads import Leads, lead_list
+from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, caption, index_name
 from ensokit.impacts.climate import TERCILES
@@ -34,6 +36,25 @@ from ensokit.triggers.decisions import COST_LOSS, Rule, issue_leads
 LEADS_OF_ONE_PLACE = "0-8"
 
 
+class ImpactOptions(TypedDict, total=False):
+    """The keywords of `enso_impacts` that a caller passes on."""
+
+    season: str | Sequence[str] | None
+    enso_season: str | None
+    period: Period | None
+    test_years: Period | None
+    leads: Leads | None
+    detrend: bool
+    statistic: str | None
+    below: float | None
+    above: float | None
+    event: str | None
+    probability: float | None
+    return_period: float | None
+    issue_months: str | None
+    cost_loss: float | None
+
+
 @keeps_notes
 def enso_impacts(
     outcome: OutcomeLike,
@@ -43,9 +64,9 @@ def enso_impacts(
     enso_season: str | None = None,
     forecast: xr.Dataset | None = None,
     past_forecasts: xr.Dataset | None = None,
-    period: str | None = None,
-    test_years: str | None = None,
-    leads: str | int | None = None,
+    period: Period | None = None,
+    test_years: Period | None = None,
+    leads: Leads | None = None,
     detrend: bool = True,
     statistic: str | None = None,
     below: float | None = None,
@@ -171,14 +192,14 @@ def _amounts(outcome: Outcome, statistic: str | None, **sides: float | None) -> 
     return amounts
 
 
-def _leads(asked: str | int | None, forecasts: xr.Dataset | None, places: int) -> list[int]:
+def _leads(asked: Leads | None, forecasts: xr.Dataset | None, places: int) -> list[int]:
     if forecasts is None:
         if asked is not None:
             raise InputError("`leads=` cannot apply: there is no `forecast=` of the index")
         return []
     held = forecasts["lead"].values
     usual = LEADS_OF_ONE_PLACE if places == 1 else USUAL_LEAD
-    wanted = lead_list(str(usual if asked is None else asked))
+    wanted = lead_list(usual if asked is None else asked)
     if asked is not None and not np.isin(wanted, held).all():
         raise InputError(f"`leads={asked}`: the past forecasts have leads {held[0]} to {held[-1]}")
     return [lead for lead in wanted if lead in held]

@@ -96,7 +96,7 @@ def _informed(plan: Plan, sample: Record, evidence: Evidence, request: Request) 
     pasts = replay(sample, fits, lambda past, _: past)
     linked = {year: evidence.shows_link(past) for year, past in pasts.items()}
     pasts[_NOW] = _known(sample, request)
-    linked[_NOW] = evidence.shows_link(sample, request.issue or _NEVER)
+    linked[_NOW] = evidence.shows_link(sample, _NEVER if request.issue is None else request.issue)
     if not is_large:  # each fit has all the places, and learns its own
         return replace(plan, linked=linked)
     priors = {

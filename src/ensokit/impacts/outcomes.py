@@ -17,6 +17,7 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, note
 from ensokit.core.missing import without_missing_codes
+from ensokit.core.months import Period
 from ensokit.core.series import SeriesLike
 from ensokit.impacts.seasons import Season
 
@@ -108,12 +109,12 @@ class Outcome:
 
 
 def as_outcome(
-    values: OutcomeLike, statistic: str | None = None, period: str | None = None
+    values: OutcomeLike, statistic: str | None = None, period: Period | None = None
 ) -> Outcome:
     """An outcome from a series on ``time`` or ``year``, or from a list of years in a ``period``."""
     if statistic not in (None, "total", "mean"):
         raise InputError("say `statistic='total'` or `statistic='mean'`")
-    data = _as_array(values)
+    data = outcome_array(values)
     if describe(data).averaging == 3:
         raise InputError("these are three-month means; give the months, or one value a year")
     if data.dims[0] == "year":
@@ -143,7 +144,7 @@ def _without_codes(fields: Any) -> Any:
     return without_missing_codes(xr.DataArray(fields)).values
 
 
-def _as_array(values: OutcomeLike) -> xr.DataArray:
+def outcome_array(values: OutcomeLike) -> xr.DataArray:
     """The values in order along their first dimension, ``time`` or ``year``."""
     if isinstance(values, pd.Series | pd.DataFrame):
         dims = ["year" if values.index.dtype.kind in "iu" else "time", "place"][: values.ndim]
@@ -168,7 +169,9 @@ def _as_array(values: OutcomeLike) -> xr.DataArray:
     return values.transpose(dim, ...)
 
 
-def _annual(data: xr.DataArray, years: Any, statistic: str | None, period: str | None) -> Outcome:
+def _annual(
+    data: xr.DataArray, years: Any, statistic: str | None, period: Period | None
+) -> Outcome:
     if statistic is not None:
         raise InputError("`statistic=` cannot apply: these are yearly values")
     if years.dtype.kind not in "iuf" or (years % 1).any():
@@ -178,7 +181,7 @@ def _annual(data: xr.DataArray, years: Any, statistic: str | None, period: str |
     if data.dtype.kind != "b" and not is_yes_or_no:
         return Outcome(data, years, np.ones(years.size), "annual", describe(data).units_label)
     if data.all():
-        first, last = months.span(period or ":")
+        first, last = months.span(period)
         if first is None or last is None:
             raise InputError(
                 "a list of years does not tell which other years were watched; "

@@ -6,17 +6,9 @@ import numpy as np
 import xarray as xr
 
 from ensokit.core.arrays import Ints
-from ensokit.grids.coordinates import find_axis, grid_dims, point_label, positions
+from ensokit.grids.coordinates import grid_dims, is_grid, point_label, positions
 
 ALL = "all"  # in tables, stands for every place or season together
-
-
-def is_grid(data: xr.DataArray) -> bool:
-    """Whether the places are the cells of a grid, and nothing more."""
-    lat, lon = find_axis(data, "latitude"), find_axis(data, "longitude")
-    if lat is None or lon is None:
-        return False
-    return data.ndim == 3 and {*lat.dims, *lon.dims} == set(data.dims[1:])
 
 
 def place_coordinates(data: xr.DataArray, kept: Ints) -> xr.Dataset:

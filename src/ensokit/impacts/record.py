@@ -11,6 +11,7 @@ from ensokit.core import months
 from ensokit.core.alignment import at_months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
+from ensokit.core.months import Period
 from ensokit.core.series import caption
 from ensokit.forecasting.splits import Fold, PastOnly, refit
 from ensokit.impacts.outcomes import Outcome
@@ -74,7 +75,7 @@ def replay(record: Record, years: Ints, use: Callable[[Record, int], T]) -> dict
 
 
 def records_of(
-    outcome: Outcome, index: xr.DataArray, seasons: list[Season], period: str | None
+    outcome: Outcome, index: xr.DataArray, seasons: list[Season], period: Period | None
 ) -> tuple[list[Record], Ints, Ints]:
     """Each season's record; the places that have any value; and their incomplete seasons."""
     years = _within(outcome.years(), period, "period")
@@ -107,8 +108,8 @@ def _too_short(years: int, index: xr.DataArray) -> InputError:
     )
 
 
-def _within(years: Ints, period: str | None, name: str) -> Ints:
-    first, last = months.span(period or ":")
+def _within(years: Ints, period: Period | None, name: str) -> Ints:
+    first, last = months.span(period)
     inside = years[years >= (years[0] if first is None else months.year(first))]
     inside = inside[inside <= (years[-1] if last is None else months.year(last))]
     if not inside.size:
@@ -116,7 +117,7 @@ def _within(years: Ints, period: str | None, name: str) -> Ints:
     return inside
 
 
-def years_to_test(records: list[Record], asked: str | None) -> Ints:
+def years_to_test(records: list[Record], asked: Period | None) -> Ints:
     """The years that were asked for, or else the last `TEST_YEARS`, if enough come before."""
     with_values = np.any([~np.isnan(record.values).all(0) for record in records], 0)
     first, last = records[0].years[with_values][[0, -1]]

@@ -8,11 +8,11 @@ from scipy.special import stdtr, stdtrit
 
 from ensokit.core.arrays import Bools, Floats
 from ensokit.core.categories import STRENGTH
+from ensokit.core.lines import fit_line, t_statistic
 from ensokit.impacts.climate import Climate
 from ensokit.impacts.record import LEAST_YEARS, Record
-from ensokit.impacts.regression import regress, row_means, t_statistic
 from ensokit.impacts.track_record import tercile_counts
-from ensokit.impacts.trends import Trend, fitted_trend, no_trend
+from ensokit.impacts.trends import Trend, fitted_trend, no_trend, row_means
 
 LEVEL = 0.95
 FALSE_DISCOVERIES = 0.10  # their expected share in a field
@@ -78,7 +78,7 @@ def _trend(record: Record, detrend: bool) -> Trend:
 
 def _statistics(departures: Floats, index: Floats, grows: Bools) -> dict[str, Floats]:
     """Correlation and slope with their intervals, and the p-value, on the effective years."""
-    fit = regress(departures, index)
+    fit = fit_line(index, departures)
     both = np.where(np.isnan(departures), np.nan, index)
     persistence = np.clip(_autocorrelation(departures) * _autocorrelation(both), 0, 1)
     effective = np.maximum(fit.n * (1 - persistence) / (1 + persistence), 4)

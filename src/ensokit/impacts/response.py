@@ -13,9 +13,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ensokit.core.arrays import Bools, Floats
+from ensokit.core.lines import Line, fit_line
 from ensokit.impacts.climate import Classes, Climate, tercile_chances
 from ensokit.impacts.record import LEAST_YEARS, Record
-from ensokit.impacts.regression import Line, regress
 from ensokit.impacts.shrinkage import learnt_shares, posterior_share
 from ensokit.impacts.trends import Trend, no_trend, recent_shift, trend_to_carry_on
 
@@ -125,7 +125,7 @@ def fit_response(
     trend = (trend_to_carry_on if detrend else no_trend)(record.values, record.years)
     climate = Climate(trend.removed(record.values, record.years))
     scores = climate.scores()
-    own = regress(scores, record.index)
+    own = fit_line(record.index, scores)
     link_t = _with_flanks(scores, own, record).t
     shift, shift_t = np.zeros((2, len(scores)))
     if not detrend:
@@ -140,10 +140,10 @@ def fit_response(
 
 def _with_flanks(scores: Floats, own: Line, record: Record) -> Line:
     """The regression of the season blended with the months beside it, where links carry on."""
-    flanks = regress(record.flanks, record.index)
+    flanks = fit_line(record.index, record.flanks)
     scale = FLANK_WEIGHT / (1 - FLANK_WEIGHT) * own.sd / np.where(flanks.sd > 0, flanks.sd, np.inf)
     blend = record.flanks - flanks.mean[:, None]
     blend[np.isnan(blend)] = 0
     blend *= scale[:, None]
     blend += scores
-    return regress(blend, record.index)
+    return fit_line(record.index, blend)

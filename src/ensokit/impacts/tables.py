@@ -11,7 +11,7 @@ from ensokit.impacts.climate import TERCILES
 from ensokit.impacts.field import with_total
 from ensokit.impacts.places import ALL
 from ensokit.impacts.settings import settings
-from ensokit.verification.calibration import binned_roc_area, frequencies
+from ensokit.verification.calibration import frequencies, roc_area
 from ensokit.verification.intervals import DEFAULT, estimate
 
 _RELATION = (
@@ -96,7 +96,7 @@ def reliability(data: xr.Dataset) -> pd.DataFrame:
 def roc(data: xr.Dataset) -> pd.DataFrame:
     """The ROC area of the outer terciles, from chances in whole percentages; of all places."""
     counts, _, seen = with_total(data["binned"].values)
-    area = estimate(lambda _, *sums: binned_roc_area(*sums), counts.sum(-1), counts, seen)
+    area = estimate(lambda _, *sums: roc_area(*sums), counts.sum(-1), counts, seen)
     low, high = np.clip([area.low, area.high], 0, 1)
     n = counts.sum((0, -1)).astype(int)
     return _of_sides(data, {"n": n, "roc_area": area.value, "low": low, "high": high})

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ensokit.core.arrays import Bools, Floats, Ints
-from ensokit.impacts.regression import regress, row_means
+from ensokit.core.lines import fit_line
 
 STRONG = 0.3  # a trend with this share of the variance may be one of growth
 MOST_AT_FLOOR = 0.2  # with more years than this at its lowest value, an outcome has no line
@@ -65,11 +65,11 @@ def fitted_trend(values: Floats, years: Ints) -> tuple[Trend, Floats]:
     A line would break the ties of an outcome that is often zero, so that one gets none.
     """
     time = years.astype(np.float64)
-    line = regress(values, time)
+    line = fit_line(time, values)
     slope, t = line.slope, line.t
     lowest = np.fmin.reduce(values, 1)
     grows = (lowest > 0) & (line.correlation**2 > STRONG)
-    logs = regress(np.log(values[grows]), time)
+    logs = fit_line(time, np.log(values[grows]))
     # Of two Gaussian fits, the likelier has less scatter once both are in the values' units.
     scatter = line.sd[grows] ** 2 * (1 - line.correlation[grows] ** 2)
     log_scatter = (logs.sd * np.exp(logs.mean)) ** 2 * (1 - logs.correlation**2)
@@ -87,7 +87,7 @@ def trend_to_carry_on(values: Floats, years: Ints) -> Trend:
     A line that noise could have drawn would only unsettle the terciles of the years to come.
     """
     # Most places have no such line, and are spared the rest.
-    moving = np.abs(regress(values, years.astype(np.float64)).t) > NOISE
+    moving = np.abs(fit_line(years.astype(np.float64), values).t) > NOISE
     line, t = fitted_trend(values[moving], years)
     line = replace(line, slope=line.slope * _beyond_noise(t))
     shift, shift_t = recent_shift(line.removed(values[moving], years))
@@ -100,7 +100,7 @@ def trend_to_carry_on(values: Floats, years: Ints) -> Trend:
 def recent_shift(values: Floats) -> tuple[Floats, Floats]:
     """How far the mean of the last `RECENT_YEARS` lies from that of all years, and its t."""
     is_recent = np.arange(values.shape[1]) >= values.shape[1] - RECENT_YEARS
-    contrast = regress(values, is_recent.astype(np.float64))
+    contrast = fit_line(is_recent.astype(np.float64), values)
     return row_means(values[:, is_recent] - contrast.mean[:, None]), contrast.t
 
 
@@ -108,3 +108,9 @@ def _beyond_noise(t: Floats) -> Floats:
     """The share of an estimate to keep: none up to `NOISE`, then 1 − NOISE²/t²."""
     share: Floats = 1 - NOISE**2 / np.maximum(t**2, NOISE**2)
     return share
+
+
+def row_means(values: Floats) -> Floats:
+    """The mean of each place's values, or 0 if it has none."""
+    means: Floats = np.nansum(values, 1) / np.maximum((~np.isnan(values)).sum(1), 1)
+    return means

@@ -1,6 +1,5 @@
 """The sentences of a result: the answer first, then how far it can be trusted."""
 
-import numpy as np
 import xarray as xr
 
 from ensokit.core import months
@@ -13,6 +12,7 @@ from ensokit.impacts.settings import settings
 from ensokit.impacts.track_record import KNOWN, USUAL_LEAD
 from ensokit.triggers import wording
 from ensokit.triggers.decisions import rule_of
+from ensokit.verification.verdicts import judge, with_interval
 
 NOTABLE = 0.2  # a chance of passing the index's record that is worth a word
 _SEASON_IS = {"total": "Seasons are totals.", "mean": "Seasons are means of their months."}
@@ -100,12 +100,12 @@ def _trust(data: xr.Dataset) -> str:
     several = [f"{dim}s" for dim in ("place", "season") if data.sizes[dim] > 1]
     together = f", over all {listed(several)}" if several else ""
     text = f"Tried on {_tested(data, KNOWN)}, each year from earlier years only{together}: "
-    text += f"with ENSO known, the odds {_verdict(pooled.sel(lead=KNOWN), digits)}."
+    text += f"with ENSO known, this method {_verdict(pooled.sel(lead=KNOWN), digits)}."
     if lead is not None:
         ahead = f"{counted(int(lead), 'month')} ahead"
         if _tested(data, lead) != _tested(data, KNOWN):
             ahead += f", in {_tested(data, lead)}"
-        text += f" With ENSO forecast {ahead}, they {_verdict(pooled.sel(lead=lead), digits)}."
+        text += f" With ENSO forecast {ahead}, it {_verdict(pooled.sel(lead=lead), digits)}."
     elif data.sizes["lead"] > 1:
         text += f" No past forecast of {settings(data).index_name} falls in these years."
     return f"{text} Skill is the RPSS: 0 is climatology's, and 1 perfect."
@@ -121,14 +121,9 @@ def _verdict(pooled: xr.Dataset, digits: int) -> str:
     ours = pooled.sel({"method": "ensokit"})
     skill, low, high = (float(ours[f"pooled_{name}"]) for name in ("rpss", "low", "high"))
     if skill == 0:
-        return "were climatology's"
-    if np.isnan(low):
-        return f"had too few years to be judged (skill {skill:z.{digits}f})"
-    verdict = "did not clearly beat climatology"
-    if low > 0 or high < 0:
-        verdict = "beat climatology" if low > 0 else "did worse than climatology"
-    interval = f"95% interval {low:z.{digits}f} to {high:z.{digits}f}"
-    return f"{verdict} (skill {skill:z.{digits}f}, {interval})"
+        return "gave climatology's odds"
+    evidence = with_interval(skill, low, high, f"z.{digits}f")
+    return f"{judge(low, high, better='higher').phrase} climatology (skill {evidence})"
 
 
 def _trigger(data: xr.Dataset) -> dict[str, str]:

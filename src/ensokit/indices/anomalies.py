@@ -51,7 +51,7 @@ def anomalies(series: SeriesLike, *, base: str | None = None) -> xr.DataArray:
     series = as_series(series)
     reference = trim(select(series, base)).transpose(..., "time")
     time = _time(reference)
-    first, last = months.span(base or ":")
+    first, last = months.span(base)
     if (first is not None and first < time[0]) or (last is not None and last > time[-1]):
         raise InputError(
             f"the base period {base} reaches beyond the data, which cover "

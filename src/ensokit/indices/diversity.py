@@ -9,6 +9,7 @@ import xarray as xr
 from ensokit.core.arrays import Floats
 from ensokit.core.description import CELSIUS, describe, labelled
 from ensokit.core.errors import InputError, note
+from ensokit.core.months import Period
 from ensokit.core.result import Result, keeps_notes
 from ensokit.core.seasons import three_month_mean
 from ensokit.core.series import caption, on_months, select
@@ -76,7 +77,7 @@ def diversity(
     grid: xr.DataArray,
     *,
     base: str | None = None,
-    period: str | None = None,
+    period: Period | None = None,
     mask: xr.DataArray | None = None,
 ) -> Diversity:
     """The E, C and Modoki indices, each episode's type, and the mean SST anomaly of each type.

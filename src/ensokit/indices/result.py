@@ -10,6 +10,7 @@ import xarray as xr
 
 from ensokit.core.description import Description, describe, labelled
 from ensokit.core.forecasts import to_table
+from ensokit.core.months import Period
 from ensokit.core.result import Result
 from ensokit.core.series import caption, select, trim
 from ensokit.indices import wording
@@ -31,7 +32,7 @@ class IndexResult(Result):
 
     @classmethod
     def of_series(
-        cls, index: xr.DataArray, period: str | None, definition: Definition | None = None
+        cls, index: xr.DataArray, period: Period | None, definition: Definition | None = None
     ) -> Self:
         """The index in a period. Episodes are found in the whole record, so none is cut short."""
         part = trim(select(index, period)).reset_coords(drop=True)

@@ -1,4 +1,4 @@
-"""Which of a file's series is meant."""
+"""Which of a file's variables is meant."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,26 @@ from ensokit.core.series import trim
 from ensokit.io.labels import index_named, key, series_name
 
 NO_SERIES = "no series found: no column or variable holds numbers by month"
+MOST_NAMED = 40
 _DEFAULTS = ("nino34", "oni", "roni", "rnino34", "heat_content")
+
+
+def choose_name(
+    names: Iterable[str], variable: str | None, usual: Iterable[str | None] = ()
+) -> str:
+    """The name that ``variable`` is, in any spelling; else the first ``usual`` or the only one."""
+    held = list(names)
+    if variable is None:
+        found = [name for name in usual if name and name in held][:1] or held
+    else:
+        found = [name for name in held if name == variable]
+        found = found or [name for name in held if key(name) == key(variable)]
+    if len(found) != 1:
+        problem = "it holds several" if variable is None else f"it holds no {variable}"
+        raise InputError(
+            f"{problem}; choose one of {', '.join(held[:MOST_NAMED])} with `variable=`"
+        )
+    return found[0]
 
 
 def choose(found: Iterable[xr.DataArray], variable: str | None = None) -> xr.DataArray:
@@ -25,11 +44,9 @@ def chosen_name(found: Iterable[xr.DataArray], variable: str | None = None) -> s
     by_name = {str(series.name): series for series in found}
     if not by_name:
         raise InputError(NO_SERIES)
-    name = _default(by_name) if variable is None else _named(by_name, variable)
-    if name is None:
-        problem = "several series" if variable is None else f"no series named {variable}"
-        raise InputError(f"{problem}; choose one of {', '.join(by_name)} with `variable=`")
-    return name
+    if variable is None:
+        return choose_name(by_name, None, usual=[_default(by_name)])
+    return choose_name(by_name, _named(by_name, variable) or variable)
 
 
 def _named(by_name: dict[str, xr.DataArray], variable: str) -> str | None:

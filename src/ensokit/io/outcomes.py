@@ -15,6 +15,7 @@ from ensokit.core.joining import MAX_VALUES
 from ensokit.core.options import ReadOptions, file_options
 from ensokit.core.words import listed
 from ensokit.io.agencies.ghcn_daily import is_ghcn_daily, read_ghcn_daily
+from ensokit.io.choice import choose_name
 from ensokit.io.declarations import TABLE_OPTIONS, declared, refuse_options
 from ensokit.io.files import FilePath, kind, read_text
 from ensokit.io.labels import key
@@ -141,9 +142,8 @@ def _netcdf(path: FilePath, options: ReadOptions) -> tuple[xr.DataArray, bool]:
             if clock.name in values.dims and name != clock.attrs.get("bounds")
         }
         variable = options.get("variable")
-        if variable not in held and len(held) != 1:
-            raise InputError(f"choose one of {listed(list(held), 12)} with `variable=`")
-        values = held.get(variable or "", next(iter(held.values())))
+        names_a_place = len(held) == 1 and key(variable or "") not in map(key, held)
+        values = held[choose_name(held, None if names_a_place else variable)]
         if values.size > MAX_VALUES:
             raise InputError(f"{values.name} has more than the limit of {MAX_VALUES:,} values")
         if clock.name == "year":
@@ -159,7 +159,7 @@ def _netcdf(path: FilePath, options: ReadOptions) -> tuple[xr.DataArray, bool]:
         outcome = outcome.rename({outcome.dims[1]: "place"}).assign_coords(place=names)
     else:
         outcome = _checked(outcome, options)
-    return outcome, variable in held
+    return outcome, not names_a_place
 
 
 def _checked(outcome: xr.DataArray, options: ReadOptions) -> xr.DataArray:

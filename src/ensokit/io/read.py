@@ -11,6 +11,7 @@ from ensokit.core.forecasts import as_forecast
 from ensokit.core.joining import join
 from ensokit.core.options import ReadOptions, file_options
 from ensokit.core.series import on_months, trim
+from ensokit.core.watching import watched
 from ensokit.io.agencies import iri_archive
 from ensokit.io.agencies.iri_fixed_width import is_fixed_width_plume, read_fixed_width_plume
 from ensokit.io.agencies.iri_json import note_redrawn, read_iri_json
@@ -29,6 +30,7 @@ from ensokit.io.tables.table import Table
 from ensokit.io.tables.weeks import weekly_series
 
 
+@watched
 def read(path: FilePath, **options: Unpack[ReadOptions]) -> xr.DataArray | xr.Dataset:
     """The series or the forecast in a file, which is recognised by its content.
 
@@ -64,12 +66,13 @@ def read(path: FilePath, **options: Unpack[ReadOptions]) -> xr.DataArray | xr.Da
     with reading(path):
         tables, options = _tables(path, options)
         if not _holds_forecast(path, tables):
-            return _main_series(*_all_series(path, tables, options))
+            return main_series(*_all_series(path, tables, options))
         forecast = _forecast(path, tables, options)
     note_redrawn([forecast])
     return forecast
 
 
+@watched
 def read_series(path: FilePath, **options: Unpack[ReadOptions]) -> xr.DataArray:
     """One monthly or three-month series: Niño 3.4, ONI or RONI, or else the file's only one.
 
@@ -87,9 +90,10 @@ def read_series(path: FilePath, **options: Unpack[ReadOptions]) -> xr.DataArray:
     'degC'
     """
     with reading(path):
-        return _main_series(*_all_series(path, *_tables(path, options)))
+        return main_series(*_all_series(path, *_tables(path, options)))
 
 
+@watched
 def read_indices(path: FilePath, **options: Unpack[ReadOptions]) -> xr.Dataset:
     """Every series in a file, on one ``time`` axis.
 
@@ -109,10 +113,10 @@ def read_indices(path: FilePath, **options: Unpack[ReadOptions]) -> xr.Dataset:
     ['oni', 'soi']
     """
     with reading(path):
-        indices = _each_declared(*_all_series(path, *_tables(path, options)))
-        return on_months(xr.merge(map(trim, indices), join="outer").drop_attrs(deep=False))
+        return as_indices(*_all_series(path, *_tables(path, options)))
 
 
+@watched
 def read_weekly(path: FilePath, **options: Unpack[ReadOptions]) -> xr.Dataset:
     """Every weekly series in a table, along ``week``, the day at each week's centre.
 
@@ -233,7 +237,14 @@ def _main_name(found: list[xr.DataArray], options: ReadOptions) -> str | None:
     return variable
 
 
-def _main_series(found: list[xr.DataArray], options: ReadOptions) -> xr.DataArray:
+def as_indices(found: list[xr.DataArray], options: ReadOptions) -> xr.Dataset:
+    """Several series on one time axis, with the user's declarations on the main one."""
+    indices = _each_declared(found, options)
+    return on_months(xr.merge(map(trim, indices), join="outer").drop_attrs(deep=False))
+
+
+def main_series(found: list[xr.DataArray], options: ReadOptions) -> xr.DataArray:
+    """The series that is meant, with the user's declarations."""
     return trim(declared(choose(found, _main_name(found, options)), options))
 
 

@@ -14,7 +14,7 @@ from ensokit.outlook.events import WINDOW
 # How units are written, and the factor that goes with them.
 _UNITS = {
     "degC": ("°C", 1.0),
-    "m3": ("×10¹⁴ m³", 1e-14),
+    "m3": ("×10^14 m³", 1e-14),
     "m s-1": ("m/s", 1.0),
     "W m-2": ("W/m²", 1.0),
     "1": ("sd", 1.0),

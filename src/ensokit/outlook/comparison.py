@@ -8,15 +8,15 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.categories import STRENGTH
 from ensokit.core.forecasts import probabilities, stated_categories
-from ensokit.forecasting.models.consolidated import fit_parts
+from ensokit.forecasting.models.consolidated import FittedConsolidated
 from ensokit.forecasting.protocol import Past, Prediction
 from ensokit.indices.definitions import Definition
 from ensokit.verification.plume import implied_gaussian
 
 
-def parts(past: Past, definition: Definition) -> xr.Dataset:
+def parts(fitted: FittedConsolidated, past: Past, definition: Definition) -> xr.Dataset:
     """``statistical_mean`` and ``plume_mean``: the seasons that `Consolidated` blends."""
-    found = fit_parts(past)(past.bridged())
+    found = fitted.parts(past)
     if found is None:
         return xr.Dataset()
     means = {"statistical_mean": found.statistical.seasonal(past), "plume_mean": found.plume}

@@ -16,14 +16,6 @@ from ensokit.core.months import season_in_words
 from ensokit.core.result import Result
 from ensokit.core.words import listed
 from ensokit.indices.definitions import CPC, Definition
-from ensokit.indices.modes import MODES
-
-_SUBJECTS = {
-    "u850": "trade winds",
-    "weekly": "weekly SST",
-    "tropics": "tropical mean SST",
-    **dict.fromkeys(("wwv", "t300", "heat"), "ocean heat content"),
-}
 
 
 @dataclass(frozen=True)
@@ -75,10 +67,10 @@ def predictors_in_words(sources: pd.DataFrame, *, used: bool) -> list[str]:
     """
     if sources.empty:
         return []
-    subjects = sources["input"].map(_subject)
+    subjects = sources.get("subject", sources["input"].map(series_title))
     is_shared = sources["last"].groupby(subjects).transform("nunique") == 1
     is_shared &= sources["used"].groupby(subjects).transform("nunique") == 1
-    names = subjects.where(is_shared, sources["input"].map(_title))
+    names = subjects.where(is_shared, sources["input"].map(series_title))
     chosen = sources["used"].astype(bool) == used
     return [
         f"{listed(group.unique(), 12)} to {months.label(months.ordinal(month))}"
@@ -86,15 +78,10 @@ def predictors_in_words(sources: pd.DataFrame, *, used: bool) -> list[str]:
     ]
 
 
-def _title(series: str) -> str:
+def series_title(series: str) -> str:
+    """The title of the index that a series is named after, or else its name."""
     index = INDICES.get(series.lower().removesuffix("_anom").removesuffix("_psl"))
     return index.title if index else series
-
-
-def _subject(series: str) -> str:
-    if series.lower() in MODES:
-        return "SST modes"
-    return _SUBJECTS.get(series.lower().partition("_")[0]) or _title(series)
 
 
 def index_label(data: xr.Dataset, key: str | None = None) -> str:

@@ -9,7 +9,7 @@ from ensokit.core.categories import STRENGTH
 from ensokit.forecasting.protocol import Past, Prediction
 from ensokit.indices.definitions import CPC, Definition
 from ensokit.indices.episodes import episode_signs
-from ensokit.outlook.issuing import LEVELS
+from ensokit.outlook.history import LEVELS
 
 PHASES = {"la_nina": -1, "el_nino": 1}
 WINDOW = 12  # seasons in which an episode is counted

@@ -12,18 +12,19 @@ from ensokit.core import months
 from ensokit.core.arrays import Seed
 from ensokit.core.categories import STRENGTH
 from ensokit.core.description import describe
-from ensokit.core.errors import InputError, note
+from ensokit.core.errors import InputError, collect_notes, note
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, caption, select
+from ensokit.forecasting.choice import ModelLike
 from ensokit.forecasting.hindcast import LAST_LEAD, forecast_labels
-from ensokit.forecasting.models.consolidated import Consolidated
+from ensokit.forecasting.models.consolidated import FittedConsolidated
 from ensokit.forecasting.observations import Observations, as_observations, require_phases
 from ensokit.forecasting.protocol import Inputs, Model, Past, public_at, required_inputs
 from ensokit.indices.definitions import CPC, Definition, defined_anomalies, find_definition
 from ensokit.outlook import comparison
 from ensokit.outlook.analogues import analogues
 from ensokit.outlook.events import HISTORY, events, trajectories
-from ensokit.outlook.issuing import Issued, by_lead, choices, first_issued, requested
+from ensokit.outlook.history import History, Issued, by_lead, choices
 from ensokit.outlook.result import Outlook
 from ensokit.outlook.state import inputs_table, observed_months, state
 from ensokit.outlook.track_record import recent, track_record
@@ -39,7 +40,7 @@ def outlook(
     issue: str | None = None,
     inputs: Inputs | None = None,
     target: str | None = None,
-    model: Model | str | None = None,
+    model: ModelLike | None = None,
     readings: Sequence[xr.DataArray] = (),
     delays: Mapping[str, timedelta] | None = None,
     definition: Definition | str | None = None,
@@ -63,8 +64,8 @@ def outlook(
         What counts as an event: a `Definition` or an agency's name. By default CPC's rule, on
         whichever Niño index is given.
     indicators
-        Anomalies to quote as the state of ocean and atmosphere, named as in ``state.csv``. They
-        move no forecast.
+        Anomalies to quote as the state of ocean and atmosphere, named as in ``state.csv`` and
+        titled by any ``long_name``. They move no forecast.
     official
         CPC's chances of the phases and of the strengths, to set beside the outlook.
     seed
@@ -83,19 +84,20 @@ def outlook(
     if rule != CPC:
         _check_defined(observations.target, rule)
     models = choices(model, observations)
-    issued = requested(models, observations, issue, rule)
-    name, past, _ = issued
+    history = History(models, observations, rule)
+    issued = history.requested(issue)
+    name, fitted, past, _ = issued
     known = select(observations.target, f":{months.label(past.issue - 1)}")
     if rule == CPC:
         require_phases(known)
 
     data = _forecast(issued, rule, seed)
-    context = [
-        _previous(models, observations, past.issue, rule),
-        track_record(models[name], observations, past, rule),
-    ]
-    if isinstance(models[name], Consolidated):
-        context.append(comparison.parts(past, rule))
+    with collect_notes():  # they would be about earlier months, not about this outlook
+        context = [_previous(history, past.issue)]
+        last_year = recent(history, issued)
+        context.append(track_record(history, issued))
+    if isinstance(fitted, FittedConsolidated):
+        context.append(comparison.parts(fitted, past, rule))
     other = _OTHER_INDEX.get(observations.names[0])
     if rule == CPC and other in observations.names:
         beside = as_observations(observed, other, inputs, readings, delays)
@@ -111,12 +113,17 @@ def outlook(
     tables = {
         "state": state(indicators, observations, past),
         "observed": observed_months(start),
-        "recent": recent(models, observations, past, rule),
-        "sources": inputs_table(models[name], start),
+        "recent": last_year,
+        "sources": inputs_table(models[name], start, _long_names(observed)),
     }
-    made = {"newest": int(issue is None), "chosen": int(model is None)}
-    data = data.assign_attrs(made, observations=caption(known))
+    defaults = {"newest": int(issue is None), "chosen": int(model is None)}
+    data = data.assign_attrs(defaults, observations=caption(known))
     return Outlook(data).with_tables({key: table for key, table in tables.items() if len(table)})
+
+
+def _long_names(observed: object) -> dict[str, str]:
+    series = observed.items() if isinstance(observed, xr.Dataset) else []
+    return {str(name): one.attrs["long_name"] for name, one in series if "long_name" in one.attrs}
 
 
 def _check_defined(target: xr.DataArray, definition: Definition) -> None:
@@ -131,7 +138,7 @@ def _check_defined(target: xr.DataArray, definition: Definition) -> None:
 
 def _forecast(issued: Issued, definition: Definition, seed: Seed) -> xr.Dataset:
     """The seasons, their events and their analogues, labelled as what they are."""
-    name, past, seasons = issued
+    name, _, past, seasons = issued
     history = definition.smoothed(past.values[:, 0])
     if np.isnan(history[-12 - definition.smoothing :]).all():
         raise InputError("an outlook starts from a whole season in the last year; fill the gaps")
@@ -176,14 +183,12 @@ def _labels(past: Past, definition: Definition) -> dict[str, str | int]:
     return labels
 
 
-def _previous(
-    models: Mapping[str, Model], observations: Observations, issue: int, definition: Definition
-) -> xr.Dataset:
+def _previous(history: History, issue: int) -> xr.Dataset:
     """The newest earlier outlook, by lead from this issue."""
-    issued = first_issued(models, observations, range(issue - 1, issue - 4, -1), definition)
+    issued = history.first(range(issue - 1, issue - 4, -1))
     if issued is None:
         return xr.Dataset()
-    data = by_lead(issued, definition.categories, issue)[["mean", "probability"]]
+    data = by_lead(issued, history.definition.categories, issue)[["mean", "probability"]]
     return _prefixed(data, "previous").assign_attrs(
         previous_model=issued.model_name, previous_issue=months.label(issued.past.issue)
     )
@@ -192,7 +197,7 @@ def _previous(
 def _other_index(models: Mapping[str, Model], observations: Observations, issue: int) -> xr.Dataset:
     """The same issue's forecast of RONI beside ONI, or of ONI beside RONI."""
     try:
-        issued = first_issued(models, observations, [issue], CPC)
+        issued = History(models, observations).issued(issue)
     except InputError:  # too short a record
         issued = None
     if issued is None:

@@ -1,6 +1,6 @@
 """What an outlook starts from: its index, its predictors, and the state of ocean and atmosphere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,26 +9,14 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.description import describe
 from ensokit.core.indices import INDICES
+from ensokit.core.words import capitalised
 from ensokit.forecasting.models.consolidated import Consolidated
 from ensokit.forecasting.models.multivariate import NOT_NEEDED, Multivariate, left_out
 from ensokit.forecasting.observations import Observations
 from ensokit.forecasting.protocol import Model, Past
+from ensokit.indices.modes import MODES
+from ensokit.outlook.contents import series_title
 
-_REGIONS = {key: INDICES[key].title for key in ("nino4", "nino34", "nino3", "nino12")}
-INDICATORS = {
-    **_REGIONS,
-    "rnino34": "Relative Niño 3.4",
-    **{f"weekly_{region}": f"Weekly {title}" for region, title in _REGIONS.items()},
-    "wwv": "Warm water volume",
-    "t300": "Upper 300 m, Pacific",
-    "heat_content": "Heat content",
-    "u850_w": "Trade wind, west",
-    "u850_c": "Trade wind, central",
-    "u850_e": "Trade wind, east",
-    "olr": "OLR at the date line",
-    "soi": "SOI",
-    "mei": "MEI",
-}
 LEAST_YEARS = 10  # behind a rank
 OLDEST = 12  # months before the issue; an older value says nothing of the present
 _HALF_A_WEEK = pd.Timedelta(days=4)
@@ -38,22 +26,27 @@ MONTHS = 24
 def state(records: Sequence[xr.DataArray], observations: Observations, past: Past) -> pd.DataFrame:
     """A row for each indicator among the ``records``, which are anomalies named by its key.
 
-    An indicator that they lack is taken from the series that the model was shown.
+    A record's ``long_name`` is its title, and its ``comment`` says what it means. With no records,
+    the known indices that the model was shown take their place.
     Of several records of one indicator the newest is quoted, and the first wins a tie. ``rank``
     counts from the highest ``of`` the years' values at this time of year, and ``change`` is over
     one month. The value of an excerpt is ranked in the newest record that is long enough.
     """
-    shown = _shown(observations, past)
+    shown = [
+        series
+        for series in _shown(observations, past)
+        if series.name in INDICES and series.name not in MODES
+    ]
+    given = {record.name for record in records}
+    records = [*records, *(one for one in shown[: 1 if records else None] if one.name not in given)]
     oldest = pd.Timestamp(months.stamps(past.issue - OLDEST).item())
     rows = []
-    for key, title in INDICATORS.items():
-        held = sorted(
-            _of(key, records) or _of(key, shown),
-            key=lambda record: _dated(record).index[-1],
-            reverse=True,
-        )
+    for key in dict.fromkeys(str(record.name) for record in records):
+        held = sorted(_of(key, records), key=lambda record: _dated(record).index[-1], reverse=True)
         if held and _dated(held[0]).index[-1] >= oldest:
-            rows.append({"indicator": key, "title": title, **_newest(held)})
+            title = held[0].attrs.get("long_name") or capitalised(series_title(key))
+            meaning = held[0].attrs.get("comment", "")
+            rows.append({"indicator": key, "title": title, **_newest(held), "meaning": meaning})
     return pd.DataFrame(rows)
 
 
@@ -123,8 +116,8 @@ def observed_months(past: Past) -> pd.DataFrame:
     return pd.DataFrame(columns).tail(MONTHS).dropna()
 
 
-def inputs_table(model: Model, past: Past) -> pd.DataFrame:
-    """Each predictor, its ``last`` month, and the ``reason`` if the model leaves it out.
+def inputs_table(model: Model, past: Past, subjects: Mapping[str, str]) -> pd.DataFrame:
+    """Each predictor, its ``last`` month, the ``reason`` if it is left out, and its ``subject``.
 
     The table is empty for a model that reads no predictors, or does not say which.
     """
@@ -142,4 +135,7 @@ def inputs_table(model: Model, past: Past) -> pd.DataFrame:
         if last == past.issue - 1:  # older weeks are only readings, which newer months replace
             rows.append(("weekly", last, True, ""))
     table = pd.DataFrame(rows, columns=["input", "last", "used", "reason"])
-    return table.assign(last=months.stamps(table["last"]))
+    subjects = {"weekly": "weekly SST", "tropics": "tropical mean SST", **subjects}
+    subjects = dict.fromkeys(MODES, "SST modes") | subjects
+    subject = [subjects.get(name) or series_title(name) for name in table["input"]]
+    return table.assign(last=months.stamps(table["last"]), subject=subject)

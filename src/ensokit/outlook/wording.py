@@ -29,6 +29,7 @@ from ensokit.outlook.contents import (
     settings,
 )
 from ensokit.outlook.events import PHASES, WINDOW
+from ensokit.verification.verdicts import Standing, judge_each
 
 WORTH_TELLING = 0.25  # the chance above which an episode's timing and peak are described
 
@@ -352,24 +353,23 @@ def trust(data: xr.Dataset) -> str:
     if "rpss" not in data:
         return f"There are too few earlier {month} forecasts for a track record."
     return (
-        f"Rerun for each {month} of {settings(data).track_record}, this model {_reach(data)}. "
-        f"Its 90% range held the outcome {data['coverage'].item():.0%} of the time."
+        f"Rerun for each {month} of {settings(data).track_record}, the outlook {_reach(data)}. "
+        f"Its 90% range contained the outcome in {data['coverage'].item():.0%} of cases."
     )
 
 
 def _reach(data: xr.Dataset) -> str:
-    """How far ahead the track record beat climatology, and where its 95% interval did."""
-    skilful = data.isel(lead=np.logical_and.accumulate(data["rpss"].values > 0))
-    leads = skilful["lead"].values
-    if not leads.size:
-        return "did no better than the long-term odds, even for its first season"
-    span = f"up to {counted(leads[-1], 'month')} ahead" if leads[-1] else "for the first season"
-    clear = max(months.runs(leads[skilful["rpss_low"].values > 0]), key=len, default=leads[:0])
-    if clear.size == leads.size:
-        return f"clearly beat the long-term odds {span}"
-    if clear.size < 2:
-        return f"beat the long-term odds {span}, though much of that could be luck"
-    return f"beat the long-term odds {span}, and clearly at {clear[0]} to {clear[-1]} months"
+    """The leads at which the track record is ahead of climatology, and its standing at the rest."""
+    scored = data.dropna("lead", subset=["rpss"])
+    verdicts = judge_each(scored["rpss_low"], scored["rpss_high"], better="higher")
+    parts: list[str] = []
+    for standing in Standing:
+        runs = months.runs(scored["lead"].values[verdicts == standing])
+        spans = [f"{run[0]} to {run[-1]}" if run.size > 1 else str(run[0]) for run in runs]
+        if spans:
+            rival = "it" if parts else "climatology"
+            parts.append(f"{standing.phrase} {rival} at leads of {listed(spans, 9)} months")
+    return ", and ".join(parts)
 
 
 def cautions(data: xr.Dataset) -> dict[str, str]:
@@ -395,7 +395,10 @@ def cautions(data: xr.Dataset) -> dict[str, str]:
             f"Only the series in {chosen.given} are predictors, not the stored ones."
         )
     if left_out := predictors_in_words(kept_table(data, "sources"), used=False):
-        found["left_out"] = f"Predictors too old or too short to use: {'; '.join(left_out)}."
+        found["left_out"] = (
+            f"Predictors too old or too short to use: {'; '.join(left_out)}. Earlier forecasts "
+            "that had them may make the track record too good for this one."
+        )
     coldest, warmest = chosen.extremes
     if data["mean"].max() > warmest or data["mean"].min() < coldest:
         side = "warm" if data["mean"].max() > warmest else "cold"

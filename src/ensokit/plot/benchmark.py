@@ -35,7 +35,7 @@ def benchmark_figures(board: Benchmark) -> dict[str, object]:
 
 @styled
 def leaderboard(board: Benchmark) -> list[Axes]:
-    """Each entrant's difference from the reference, with its interval, a panel for each lead group.
+    """Each entrant's error over the reference's, with its interval, a panel for each lead group.
 
     Parameters
     ----------
@@ -57,18 +57,16 @@ def leaderboard(board: Benchmark) -> list[Axes]:
     panels = list(figure.subplots(1, len(groups), sharex=True, sharey=True, squeeze=False)[0])
     colours, drawn = dict(zip(GROUP_TITLES, SERIES, strict=False)), {}
     for ax, leads in zip(panels, groups, strict=True):
-        ax.axvline(0, color=OBSERVED, lw=0.8)
+        ax.axvline(1, color=OBSERVED, lw=0.8)
         for group, rows in table[table["leads"] == leads].groupby("group", sort=False):
             y, colour = rows["entrant"].map(place), colours[str(group)]
-            ax.hlines(y, rows["low"], rows["high"], color=colour, lw=1.5)
-            drawn[GROUP_TITLES[str(group)]] = ax.scatter(
-                rows["difference"], y, 14, colour, zorder=3
-            )
+            ax.hlines(y, rows["ratio_low"], rows["ratio_high"], color=colour, lw=1.5)
+            drawn[GROUP_TITLES[str(group)]] = ax.scatter(rows["ratio"], y, 14, colour, zorder=3)
         ax.set_title(f"Leads {leads}" if leads != "all" else "All leads")
         ax.xaxis.set_major_locator(MaxNLocator(3))
         ax.grid(axis="y", color=MUTED, alpha=0.2)
     panels[0].set_yticks(list(place.values()), labels)
     legend(figure, drawn, loc="outside lower center", ncols=3)
-    title = f"RMSE less that of {board.reference} on the same cases (negative is better)"
+    title = f"RMSE over that of {board.reference} on the same cases (under 1 is better)"
     figure.suptitle(title, x=0.01, ha="left", fontsize=10)
     return panels

@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from ensokit.core import months
 from ensokit.core.categories import ENSO, category_label
 from ensokit.core.errors import InputError
+from ensokit.core.lines import fit_line
 from ensokit.core.words import capitalised, percent
 from ensokit.impacts import tables
 from ensokit.impacts.names import headline, outcome_name, subject, titled, when
@@ -103,8 +104,14 @@ def impact_scatter(found: Impacts, *, season: str | None = None, ax: Axes | None
         ax.annotate(year["year"], point, (0, 4), textcoords="offset points", ha="center", size=7)
     if one["significant"]:
         ends = np.array([years["index"].min(), years["index"].max()])
-        line = np.polyval(np.polyfit(years["index"], shown, 1), ends)
-        ax.plot(ends, line, color=OBSERVED, lw=1, label="Least-squares line")
+        line = fit_line(years["index"].to_numpy(), np.asarray(shown))
+        ax.plot(
+            ends,
+            line.intercept + line.slope * ends,
+            color=OBSERVED,
+            lw=1,
+            label="Least-squares line",
+        )
     if coming is not None:
         _forecast(ax, found, one.isel(coming=coming))
     if ax.get_legend_handles_labels()[0]:

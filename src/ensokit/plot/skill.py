@@ -14,11 +14,13 @@ from matplotlib.ticker import MaxNLocator
 from ensokit.benchmark.result import Benchmark
 from ensokit.core import months
 from ensokit.core.alignment import targets
-from ensokit.core.errors import InputError
+from ensokit.core.errors import InputError, note
+from ensokit.plot import verification
 from ensokit.plot.colours import MUTED, OBSERVED, forecast_colours
 from ensokit.plot.diagnosis import MOST_PANELS, skill_figure
+from ensokit.plot.plume import model_ranking
 from ensokit.plot.style import AMOUNT_MAP, legend, new_figure, styled, with_units, without_legend
-from ensokit.plot.verification import skill_by_lead
+from ensokit.plot.verification import history_panels, reliability_panels, skill_by_lead
 from ensokit.verification.averages import having
 from ensokit.verification.cases import Cases
 from ensokit.verification.intervals import MIN_YEARS
@@ -213,3 +215,32 @@ def _index_label(result: Cases | Benchmark) -> str:
 def _title(figure: FigureBase, title: str, result: Cases | Benchmark) -> None:
     lines = filter(None, [title, result.data.attrs.get("caveat")])
     figure.suptitle("\n".join(lines), x=0.01, ha="left", fontsize=10)
+
+
+def verification_figures(cases: Cases) -> dict[str, object]:
+    """Every figure that these cases allow, by name."""
+    tables = {**cases.main_tables, **cases.further_tables}
+    by_lead = tables["skill_by_lead"]
+    figures: dict[str, object] = {}
+    for score in ("rpss", "rmse", "correlation"):
+        if score in by_lead and by_lead[score].count():
+            figures[f"{score}_by_lead"] = verification.skill_by_lead(by_lead, score=score)
+    if len(tables["confidence"]) > verification.MOST_ROWS:
+        note("There are too many temperatures for a figure; they are in the table of confidence.")
+        del tables["confidence"]
+    singles = {
+        "differences_by_year": verification.difference_by_year,
+        "confidence": verification.temperatures,
+        "rank_histogram": verification.rank_histogram,
+        "models": model_ranking,
+    }
+    for name, draw in singles.items():
+        if len(tables.get(name, ())):
+            table = tables[name].copy()
+            table.attrs = cases.data.attrs  # so that the figure says what was scored
+            figures[name] = draw(table)
+    if "reliability" in tables:
+        figures["reliability"] = reliability_panels(tables["reliability"])
+        lead = min(by_lead["lead"], key=lambda lead: abs(lead - 3))
+        figures["probabilities"] = history_panels(cases, lead=lead)
+    return figures | standard_figures(cases)

@@ -12,12 +12,10 @@ from matplotlib.ticker import MaxNLocator, NullFormatter
 from ensokit.core import months
 from ensokit.core.categories import category_label
 from ensokit.core.description import describe
-from ensokit.core.errors import InputError, note
+from ensokit.core.errors import InputError
 from ensokit.core.words import capitalised
 from ensokit.plot import verification
 from ensokit.plot.colours import MUTED, OBSERVED, forecast_colours
-from ensokit.plot.plume import model_ranking
-from ensokit.plot.skill import standard_figures
 from ensokit.plot.style import axes, legend, new_figure, styled, with_units, without_legend
 from ensokit.verification.averages import SCORES
 from ensokit.verification.cases import Cases
@@ -297,35 +295,6 @@ def rank_histogram(ranks: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     _title(ax, "Rank histogram", ranks.attrs)
     _legend(ax, drawn)
     return ax
-
-
-def verification_figures(cases: Cases) -> dict[str, object]:
-    """Every figure that these cases allow, by name."""
-    tables = {**cases.main_tables, **cases.further_tables}
-    by_lead = tables["skill_by_lead"]
-    figures: dict[str, object] = {}
-    for score in ("rpss", "rmse", "correlation"):
-        if score in by_lead and by_lead[score].count():
-            figures[f"{score}_by_lead"] = verification.skill_by_lead(by_lead, score=score)
-    if len(tables["confidence"]) > verification.MOST_ROWS:
-        note("There are too many temperatures for a figure; they are in the table of confidence.")
-        del tables["confidence"]
-    singles = {
-        "differences_by_year": verification.difference_by_year,
-        "confidence": verification.temperatures,
-        "rank_histogram": verification.rank_histogram,
-        "models": model_ranking,
-    }
-    for name, draw in singles.items():
-        if len(tables.get(name, ())):
-            table = tables[name].copy()
-            table.attrs = cases.data.attrs  # so that the figure says what was scored
-            figures[name] = draw(table)
-    if "reliability" in tables:
-        figures["reliability"] = reliability_panels(tables["reliability"])
-        lead = min(by_lead["lead"], key=lambda lead: abs(lead - 3))
-        figures["probabilities"] = history_panels(cases, lead=lead)
-    return figures | standard_figures(cases)
 
 
 @styled

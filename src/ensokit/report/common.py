@@ -107,7 +107,7 @@ def chance_bars(
     return Chart(name, title, caption, rows, *axes, marks, series="category", height=height)
 
 
-def with_interval(table: pd.DataFrame, column: str, style: str) -> "pd.Series[str]":
+def interval_column(table: pd.DataFrame, column: str, style: str) -> "pd.Series[str]":
     """Each value with its interval, as text: ``0.62 (0.42 to 0.79)``."""
 
     def write(value: float, low: float, high: float) -> str:

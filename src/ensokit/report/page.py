@@ -1,6 +1,8 @@
 """The report: its sections in one self-contained page."""
 
+import hashlib
 import os
+import stat
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -34,6 +36,8 @@ FOLDED = {
     "evolution": "How ENSO evolves",
     "data": "Data, versions and credit",
 }
+_TITLE = "<title>El Niño and La Niña: outlook and track record</title>"
+_SEAL = "\n<!-- SHA-256 of the page above: "
 _SUMMARY = "status", "state", "outlook"
 
 
@@ -77,7 +81,7 @@ def write_report(
 
 
 def check_destination(path: Path) -> None:
-    """Refuse a name that is not that of a web page."""
+    """Refuse a name that is not that of a web page, or a file that is not an untouched report."""
     if path.is_dir():
         raise InputError(f"this is a folder; name the page, as {path / 'report.html'}", path)
     if path.suffix.lower() not in (".html", ".htm"):
@@ -85,6 +89,20 @@ def check_destination(path: Path) -> None:
             "the report is a web page, so its name must end in .html; a browser prints it to PDF",
             path,
         )
+    if not path.is_file():
+        return
+    page, _, seal = path.read_bytes().partition(_SEAL.encode())
+    is_changed = bool(seal) and seal.decode(errors="replace") != _sealed(page)
+    if _TITLE.encode() not in page or is_changed or not path.stat().st_mode & stat.S_IWUSR:
+        raise InputError(
+            "this file is read-only, has been changed, or is not a report; move it, or choose "
+            "another name",
+            path,
+        )
+
+
+def _sealed(page: bytes) -> str:
+    return f"{hashlib.sha256(page).hexdigest()} -->\n"
 
 
 def write_page(path: Path, own: Additions, *, seed: int, parallel: bool) -> str:
@@ -92,7 +110,7 @@ def write_page(path: Path, own: Additions, *, seed: int, parallel: bool) -> str:
     page, summary = _page(own, seed, parallel)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as unfinished:
-        unfinished.write_text(page, encoding="utf-8", newline="\n")
+        unfinished.write_bytes(page.encode() + (_SEAL + _sealed(page.encode())).encode())
     return summary
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
+from multiprocessing import parent_process
+from threading import Thread
 from typing import Any
 
 from ensokit.report.drawing import Drawn, draw
@@ -77,3 +79,11 @@ def _adopt(environment: dict[str, str]) -> None:
     # From Python 3.14 a worker gets the environment, and so the store, of the first one started.
     os.environ.clear()
     os.environ.update(environment)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)

@@ -8,6 +8,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError
+from ensokit.core.saving import write_netcdf
 from ensokit.io.netcdf.grids import open_grid
 from ensokit.store import manifest, vintages
 from ensokit.store.download import DownloadError
@@ -60,7 +61,7 @@ def _store_changes(
             raise InputError(f"{_address(month)}: {error.problem}") from error
         if not _is_held(field, grid):
             path, url = fetcher.folder / "month.nc", _address(month)
-            field.drop_encoding().to_dataset().assign_attrs(title=whole.version).to_netcdf(path)
+            write_netcdf(field.drop_encoding().to_dataset().assign_attrs(title=whole.version), path)
             label = url.rpartition("/")[2]
             new = entries_for(path, [SOURCES["ersst_grid"]], origin=url, label=label)
             manifest.add(path, new, again=True)

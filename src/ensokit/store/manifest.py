@@ -10,8 +10,7 @@ Lines and originals are only ever added; of the lines for one file and data set,
 An original is in place before the manifest names it, and each is renamed into place whole, so a
 reader needs no lock and a kill loses nothing.
 
-Format 2 adds withdrawals and replacements. A store stays in format 1 until it has one, so that
-release 0.1.0 opens it for just as long as it would read it rightly.
+Format 1 is the same without withdrawals and replacements.
 """
 
 import json
@@ -20,7 +19,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -172,16 +171,14 @@ def _locked() -> Iterator[None]:
 def _append(new: Sequence[Entry]) -> None:
     if not new:
         return
-    lines, old = _read()
-    is_format_2 = any(entry.withdrawn or entry.copy == "replacement" for entry in [*old, *new])
-    header = json.dumps({"format": 2 if is_format_2 else 1})
+    lines, _ = _read()
+    header = json.dumps({"format": FORMAT})
     with replacing(home() / "manifest.jsonl") as partial:
         partial.write_text("\n".join([header, *lines, *map(_line, new), ""]), encoding="utf-8")
 
 
 def _line(entry: Entry) -> str:
-    values = {field.name: getattr(entry, field.name) for field in fields(Entry)}
-    return json.dumps({name: value for name, value in values.items() if value is not False})
+    return json.dumps(asdict(entry))
 
 
 def _read() -> tuple[list[str], list[Entry]]:

@@ -13,6 +13,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.arrays import Bools
 from ensokit.core.errors import InputError
+from ensokit.core.saving import write_netcdf
 from ensokit.indices.regions import region_mean
 from ensokit.io.agencies.nmme import read_array, read_layout
 from ensokit.io.netcdf.grids import open_grid
@@ -81,9 +82,9 @@ def _checked(field: xr.DataArray, coords: dict[str, xr.DataArray]) -> xr.DataArr
 
 def _reduced(field: xr.DataArray, model: str, folder: Path) -> Path:
     """A file of the members' Niño 3.4."""
-    field.rename("sst").to_netcdf(folder / "field.nc")
+    write_netcdf(field.rename("sst"), folder / "field.nc")
     nino34 = region_mean(open_grid(folder / "field.nc", lead_convention="zero"))
     members = nino34.expand_dims(model=[model]).rename("nino34")
     members["lead"].attrs["comment"] = "0 is the start month"
-    members.to_netcdf(folder / "year.nc")
+    write_netcdf(members, folder / "year.nc")
     return folder / "year.nc"

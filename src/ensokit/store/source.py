@@ -60,6 +60,18 @@ class Source:
         A pattern that only suggests this data set, so that the user must declare it.
     large
         Whether it is downloaded only when asked for.
+    predictor
+        Whether the statistical model is given its main series.
+    subject
+        What sentences call that predictor, if not by the title. Several may share one.
+    indicator
+        The label under which the outlook's state shows its main series, or a label for each.
+    meaning
+        A sentence that explains the indicator to a general reader.
+    reading
+        Whether it can estimate recent months of a Niño index whose own record lacks them.
+    stands_in
+        Of a collection, the column that can take the place of another data set's series.
     """
 
     name: str
@@ -76,6 +88,19 @@ class Source:
     likeness: str | None = None
     version: str | Landmarks = ""
     large: bool = False
+    predictor: bool = False
+    subject: str = ""
+    indicator: str | Mapping[str, str] = ""
+    meaning: str = ""
+    reading: bool = False
+    stands_in: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def indicators(self) -> Mapping[str, str]:
+        """The label of each series that is an indicator."""
+        if isinstance(self.indicator, str):
+            return {next(iter(self.holds)): self.indicator} if self.indicator else {}
+        return self.indicator
 
     @property
     def variable(self) -> str | None:

@@ -22,6 +22,7 @@ _NMME = "https://forecast.ccsr.columbia.edu/data/NMME"
 
 _BY_THE_5TH = timedelta(days=5)
 _BY_THE_10TH = timedelta(days=10)
+_BY_MONDAY = timedelta(days=2)  # a week ends on Saturday
 # A season is dated by its centre month, so it waits for one more.
 _AFTER_THE_SEASON = timedelta(days=31) + _BY_THE_5TH
 
@@ -37,6 +38,7 @@ _RONI_VERSIONS = {
 _OISST_VERSIONS = {"OISSTv2": {"1997-12": 29.26}, "OISSTv2.1": {"1997-12": 28.74}}
 # Only the first row tells CPC's two files of the Niño regions apart.
 _REGIONS = r"^YR MON NINO1\+2 ANOM NINO3 ANOM NINO4 ANOM NINO3.4 ANOM"
+_IN_NINODATA = "wwv_w", "wwv_e", "u850_w", "u850_c", "u850_e", "olr"
 _VOLUME = "Warm Water Volume .{0,20}"
 _TABLE_OF_PHASES = r"^(?!\S*weak).{0,99}(issue|init|start).{0,99}la.?ni.{0,30}neutral"
 _TABLE_OF_STRENGTHS = r"^\S*(issue|init|start)\S*(m0\.5|weak)"
@@ -50,25 +52,43 @@ def _anomaly(units: str) -> Description:
     return Description(quantity="anomaly", averaging=1, units=units)
 
 
+_HEAT_FEEDS = "Warm water stored below the surface feeds El Niño, months later."
+_BOXES = (
+    "The Niño regions are boxes of sea surface along the Pacific's equator, from Niño 4 in the "
+    "west to Niño 1+2 off Peru."
+)
+_NINO_REGIONS = {
+    f"{key}_anom": INDICES[key].title for key in ("nino4", "nino34", "nino3", "nino12")
+}
 _NINO34 = {"nino34": _sst("nino34", "absolute"), "nino34_anom": _sst("nino34")}
 
 
-def _cpc(name: str, title: str, file: str, heading: str, holds: dict[str, Description]) -> Source:
-    urls = (f"{_INDICES}/{file}",)
-    return Source(name, title, _CPC, holds, urls=urls, delay=_BY_THE_5TH, heading=heading)
-
-
-def _wind(place: str) -> Source:
-    return _cpc(
+def _wind(place: str, *, predictor: bool) -> Source:
+    return Source(
         f"u850_{place}",
         f"850 hPa trade wind, {place} Pacific",
-        f"{place[0]}pac850",
-        f"^850 MB TRADE WIND INDEX.{{0,30}} {place} PACIFIC",
+        _CPC,
         {f"u850_{place[0]}_anom": _anomaly("m s-1")},
+        urls=(f"{_INDICES}/{place[0]}pac850",),
+        delay=_BY_THE_5TH,
+        heading=f"^850 MB TRADE WIND INDEX.{{0,30}} {place} PACIFIC",
+        predictor=predictor,
+        subject="trade winds",
+        indicator=f"Trade wind, {place}",
+        meaning="Weak trade winds (negative) go with El Niño.",
     )
 
 
-def _pmel(name: str, title: str, heading: str, series: str, units: str = "m3") -> Source:
+def _pmel(
+    name: str,
+    title: str,
+    heading: str,
+    series: str,
+    units: str = "m3",
+    *,
+    predictor: bool = False,
+    indicator: str = "",
+) -> Source:
     return Source(
         name,
         title,
@@ -77,14 +97,10 @@ def _pmel(name: str, title: str, heading: str, series: str, units: str = "m3") -
         urls=(f"https://www.pmel.noaa.gov/tao/wwv/data/{name}.dat",),
         delay=_BY_THE_10TH,
         heading=f"^{heading}.{{0,99}} Project Office/NOAA/PMEL",
-    )
-
-
-def _weekly(name: str, title: str, file: str, heading: str, **holds: Description) -> Source:
-    urls = (f"{_INDICES}/{file}",)
-    delay = timedelta(days=2)  # a week ends on Saturday, and is published on Monday
-    return Source(
-        name, title, _CPC, holds, "weekly", read_weekly, urls=urls, delay=delay, heading=heading
+        predictor=predictor,
+        subject="ocean heat content",
+        indicator=indicator,
+        meaning=_HEAT_FEEDS,
     )
 
 
@@ -127,11 +143,13 @@ NMME_MODELS = {
     f"{_NMME}/NOAA-NCEP/CFSv2/pentad_samples/forecast/tos": "CFSv2",
 }
 
+# The order is that of the outlook's state. Of equally new records of an indicator, the first is
+# quoted. The series that are not predictors added nothing to the others on the years before 2003.
 _SOURCES = (
     Source(
         "oni", "ONI", _CPC, {"oni": _sst("oni", averaging=3)},
         urls=(f"{_INDICES}/oni.ascii.txt",), delay=_AFTER_THE_SEASON,
-        heading="^SEAS YR TOTAL ANOM ", version=Landmarks("oni", _ONI_VERSIONS),
+        heading="^SEAS YR TOTAL ANOM ", version=Landmarks("oni", _ONI_VERSIONS), reading=True,
     ),
     Source(
         "oni_tenths", "ONI as published in tenths", _CPC, {"oni": _sst("oni", averaging=3)},
@@ -142,7 +160,7 @@ _SOURCES = (
     Source(
         "roni", "RONI", _CPC, {"roni": _sst("roni", averaging=3)},
         urls=(f"{_INDICES}/RONI.ascii.txt",), delay=_AFTER_THE_SEASON,
-        heading="^SEAS YR ANOM ", version=Landmarks("roni", _RONI_VERSIONS),
+        heading="^SEAS YR ANOM ", version=Landmarks("roni", _RONI_VERSIONS), reading=True,
     ),
     Source(
         "roni_tenths", "RONI as published in tenths", _CPC, {"roni": _sst("roni", averaging=3)},
@@ -150,97 +168,125 @@ _SOURCES = (
         markup=("html",), likeness=r"^\S*\broni\b", version=Landmarks("roni", _RONI_VERSIONS),
     ),
     Source(
-        "rnino34", "Relative Niño 3.4", _CPC, {"rnino34": _sst("rnino34")},
-        urls=(f"{_INDICES}/Rnino34.ascii.txt",), delay=_BY_THE_5TH,
-        heading="^YR MTH ANOM ", version=Landmarks("rnino34", _RONI_VERSIONS, smoothed=True),
-    ),
-    Source(
         "nino34_cpc", "Niño 3.4 behind ONI", _CPC, _NINO34,
         urls=(f"{_INDICES}/detrend.nino34.ascii.txt",), delay=_BY_THE_5TH,
         heading="^YR MON TOTAL ClimAdjust ANOM ",
         version=Landmarks("nino34_anom", _ONI_VERSIONS, smoothed=True),
+        reading=True, indicator={"nino34_anom": "Niño 3.4"},
     ),
     Source(
         "ersst5", "Niño regions, ERSSTv5", _CPC, _NINO34,
         urls=(f"{_INDICES}/ersst5.nino.mth.91-20.ascii",), delay=_BY_THE_5TH,
         heading=rf"{_REGIONS} 1950 1 23\.0", likeness=_REGIONS, version="ERSSTv5",
+        reading=True, indicator=_NINO_REGIONS, meaning=_BOXES,
     ),
     Source(
         "oisst", "Niño regions, OISST", _CPC, _NINO34,
         urls=(f"{_INDICES}/sstoi.indices",), delay=_BY_THE_5TH,
         heading=rf"{_REGIONS} 1982 1 24\.[23]", likeness=_REGIONS,
         version=Landmarks("nino34", _OISST_VERSIONS),
+        reading=True, indicator=_NINO_REGIONS, meaning=_BOXES,
+    ),
+    Source(
+        "rnino34", "Relative Niño 3.4", _CPC, {"rnino34": _sst("rnino34")},
+        urls=(f"{_INDICES}/Rnino34.ascii.txt",), delay=_BY_THE_5TH,
+        heading="^YR MTH ANOM ", version=Landmarks("rnino34", _RONI_VERSIONS, smoothed=True),
+        reading=True, predictor=True, subject="relative Niño 3.4", indicator="Relative Niño 3.4",
     ),
     Source(
         "oisst_reynolds", "Niño 3.4, Reynolds OISST", "NOAA, via climpred-data", _NINO34,
-        likeness=r"Reyn_SmithOIv2.* sst\(time\)", version="OISSTv2",
+        likeness=r"Reyn_SmithOIv2.* sst\(time\)", version="OISSTv2", reading=True,
     ),
     Source(
         "hadisst", "Niño 3.4, HadISST", _HADLEY, _NINO34, delay=timedelta(days=60),
-        heading=r" 2\d\.\d\d .* NINA34 .* HadISST",
+        heading=r" 2\d\.\d\d .* NINA34 .* HadISST", reading=True,
     ),
     Source(
         "nino34_psl", "Niño 3.4 anomaly, PSL", _PSL, {"nino34": _sst("nino34")},
-        delay=_BY_THE_10TH, heading="Nino Anom 3.4 Index .* from CPC",
+        delay=_BY_THE_10TH, heading="Nino Anom 3.4 Index .* from CPC", reading=True,
     ),
     Source(
         "nino34_knmi", "Niño 3.4 anomaly, KNMI", "NOAA, via KNMI Climate Explorer",
         {"nino34": _sst("nino34")},
-        delay=_BY_THE_10TH, heading=r"^# .*climexp\.knmi\.nl.*ersst_nino3\.4a",
+        delay=_BY_THE_10TH, heading=r"^# .*climexp\.knmi\.nl.*ersst_nino3\.4a", reading=True,
     ),
-    _weekly(
-        "weekly", "Weekly Niño regions", "wksst9120.for", "^Weekly SST data starts week",
-        nino34=_sst("nino34", "absolute", None), nino34_anom=_sst("nino34", averaging=None),
+    Source(
+        "weekly", "Weekly Niño regions", _CPC,
+        {"nino34": _sst("nino34", "absolute", None), "nino34_anom": _sst("nino34", averaging=None)},
+        "weekly", read_weekly, urls=(f"{_INDICES}/wksst9120.for",), delay=_BY_MONDAY,
+        heading="^Weekly SST data starts week", reading=True, meaning=_BOXES,
+        indicator={series: f"Weekly {title}" for series, title in _NINO_REGIONS.items()},
     ),
-    _weekly(
-        "weekly_relative", "Weekly relative Niño regions", "rel_wksst9120.txt",
-        "^Weekly Relative SST data starts week", rnino34=_sst("rnino34", averaging=None),
+    Source(
+        "weekly_relative", "Weekly relative Niño regions", _CPC,
+        {"rnino34": _sst("rnino34", averaging=None)},
+        "weekly", read_weekly, urls=(f"{_INDICES}/rel_wksst9120.txt",), delay=_BY_MONDAY,
+        heading="^Weekly Relative SST data starts week", reading=True,
     ),
-    _pmel("wwv", "Warm water volume", f"{_VOLUME}120E-80W", "wwv_anom"),
-    _pmel("wwv_west", "Warm water volume, west", f"{_VOLUME}120E-155W", "wwv_w_anom"),
+    _pmel(
+        "wwv", "Warm water volume", f"{_VOLUME}120E-80W", "wwv_anom",
+        predictor=True, indicator="Warm water volume",
+    ),
+    _pmel(
+        "wwv_west", "Warm water volume, west", f"{_VOLUME}120E-155W", "wwv_w_anom", predictor=True,
+    ),
     _pmel("wwv_east", "Warm water volume, east", f"{_VOLUME}155W-80W", "wwv_e_anom"),
     _pmel(
         "t300", "Upper 300 m temperature", "Depth Averaged Temps .{0,30}120E-80W", "t300_anom",
-        CELSIUS,
+        CELSIUS, indicator="Upper 300 m, Pacific",
     ),
     Source(
         "heat_content", "Upper ocean heat content", _CPC, {"heat_content_anom": _anomaly(CELSIUS)},
         urls=(f"{_MONITORING}/ocean/index/heat_content_index.txt",), delay=_BY_THE_5TH,
         heading="YR MON 130E-80W 160E-80W 180W-100W",
+        indicator="Heat content", meaning=_HEAT_FEEDS,
     ),
-    _cpc(
-        "soi", "Southern Oscillation Index", "soi", r"^\(STAND TAHITI - STAND DARWIN\)",
-        {"soi": Description(INDICES["soi"], "standardised", averaging=1)},
-    ),
-    _cpc(
-        "olr", "Outgoing longwave radiation", "olr", "^OUTGOING LONG WAVE RADIATION EQ",
-        {"olr_anom": _anomaly("W m-2")},
-    ),
-    _wind("west"),
-    _wind("central"),
-    _wind("east"),
-    _cpc(
-        "atlantic", "Atlantic and tropical SST", "sstoi.atl.indices",
-        "^YR MON NATL ANOM SATL ANOM TROP", {},
+    _wind("west", predictor=True),
+    _wind("central", predictor=True),
+    _wind("east", predictor=False),
+    Source(
+        "olr", "Outgoing longwave radiation", _CPC, {"olr_anom": _anomaly("W m-2")},
+        urls=(f"{_INDICES}/olr",), delay=_BY_THE_5TH, heading="^OUTGOING LONG WAVE RADIATION EQ",
+        indicator="OLR at the date line",
+        meaning="Low outgoing longwave radiation (OLR) means more cloud, as in El Niño.",
     ),
     Source(
-        "mei", "Multivariate ENSO Index", _PSL, {"mei": Description(INDICES["mei"])},
+        "soi", "Southern Oscillation Index", _CPC,
+        {"soi": Description(INDICES["soi"], "standardised", averaging=1)},
+        urls=(f"{_INDICES}/soi",), delay=_BY_THE_5TH, heading=r"^\(STAND TAHITI - STAND DARWIN\)",
+        predictor=True, subject="SOI", indicator="SOI",
+        meaning="The Southern Oscillation Index (SOI), of air pressure, is negative in El Niño.",
+    ),
+    Source(
+        "atlantic", "Atlantic and tropical SST", _CPC,
+        urls=(f"{_INDICES}/sstoi.atl.indices",), delay=_BY_THE_5TH,
+        heading="^YR MON NATL ANOM SATL ANOM TROP",
+    ),
+    Source(
+        "mei", "Multivariate ENSO Index", _PSL, {"mei": Description(INDICES["mei"], units="1")},
         urls=("https://psl.noaa.gov/enso/mei/data/meiv2.data",), delay=_BY_THE_10TH,
-        heading=r"psl\.noaa\.gov/enso/mei",
+        heading=r"psl\.noaa\.gov/enso/mei", indicator="MEI",
+        meaning="The Multivariate ENSO Index (MEI), of ocean and air, is positive in El Niño.",
     ),
     Source(
         "dmi", "Dipole Mode Index", _HADLEY, {"dmi": _sst("dmi")},
         urls=("https://psl.noaa.gov/data/timeseries/month/data/dmi.had.long.data",),
-        delay=timedelta(days=60), heading="DMI HadISST.* NOAA PSL",
+        delay=timedelta(days=60), heading="DMI HadISST.* NOAA PSL", predictor=True, subject="DMI",
     ),
     Source(
         "tna", "Tropical North Atlantic SST", _PSL, {"tna": _sst("tna")},
         urls=("https://psl.noaa.gov/data/correlation/tna.data",), delay=_BY_THE_10TH,
-        heading="Tropical Northern Atlantic Index.*PSL",
+        heading="Tropical Northern Atlantic Index.*PSL", predictor=True, subject="TNA",
     ),
     Source(
         "ninodata", "Predictors gathered by ninodata", "A. Huang (MIT licence), from PMEL and CPC",
         delay=_BY_THE_10TH, heading="^,t300_e,t300_e_anom,t300_w,",
+        stands_in={
+            "wwv_anom": "wwv_c_anom",
+            "t300_anom": "t300_c_anom",
+            **{series: series for series in _NINO_REGIONS},
+            **{f"{key}_anom": f"{key}_anom" for key in _IN_NINODATA},
+        },
     ),
     Source(
         "oras5", "Ten ORAS5 indices", "Zhao et al. (2024), from ECMWF ORAS5 (CC BY 4.0)",

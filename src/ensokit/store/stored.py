@@ -10,9 +10,10 @@ from ensokit.core.description import describe, labelled
 from ensokit.core.errors import InputError, collect_notes, note, reading
 from ensokit.core.indices import INDICES
 from ensokit.core.joining import join
+from ensokit.core.watching import watched
 from ensokit.indices.anomalies import oni, seasonal_mean
 from ensokit.io.agencies.iri_json import note_redrawn
-from ensokit.io.choice import choose
+from ensokit.io.choice import choose, choose_name
 from ensokit.store import builtin, manifest, vintages
 from ensokit.store.cache import cached
 from ensokit.store.decode import contents
@@ -31,6 +32,7 @@ def available() -> list[str]:
     return [name for name in NAMES if name in held or _monthly_index(name) in held]
 
 
+@watched
 def load(
     name: str, *, vintage: str | None = None, variable: str | None = None
 ) -> xr.DataArray | xr.Dataset:
@@ -71,9 +73,7 @@ def load(
             return data
         if "time" in data.dims and "lat" not in data.dims:
             return choose(data.values(), variable or main)
-        if variable not in data:
-            raise InputError(f"`variable=` is one of {', '.join(map(str, data))}, not {variable}")
-        return data[variable]
+        return data[choose_name(map(str, data), variable)]
 
 
 def load_file(name: str, vintage: str | None = None) -> tuple[xr.Dataset, str | None]:

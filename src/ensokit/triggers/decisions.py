@@ -17,6 +17,7 @@ from ensokit.core.arrays import Bools
 from ensokit.core.errors import InputError
 from ensokit.triggers.value import check_fraction, economic_value, met, status_fields
 from ensokit.verification.intervals import DEFAULT, Intervals, estimate, mean_of_sums, year_sums
+from ensokit.verification.verdicts import Standing, judge
 
 COST_LOSS = 0.3
 YEARS_FOR_THRESHOLD = 10
@@ -191,7 +192,8 @@ def decision_status(data: xr.Dataset, **cautions: str) -> dict[str, object]:
     now, deciding = chances_now(data)
     is_met = bool(met(deciding, data.attrs["decision_at"]).any())
     is_decided = is_met or (len(deciding) > 0 and deciding.notna().all())
-    if not decision_record(data)["value_low"].item() > 0:
+    low, high = decision_record(data)[["value_low", "value_high"]].iloc[0]
+    if judge(low, high, better="higher") != Standing.AHEAD:
         cautions["unproven"] = "Its record does not show that it pays."
     return status_fields(int(now.index[-1]), is_met if is_decided else None, **cautions)
 

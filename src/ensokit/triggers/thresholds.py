@@ -17,6 +17,7 @@ from ensokit.verification.intervals import (
     mean_of_sums,
     year_sums,
 )
+from ensokit.verification.verdicts import Standing, judge
 
 
 class ShortRecordError(InputError):
@@ -80,7 +81,8 @@ def recommend_threshold(
         year_sums(np.ones(years.size), years),
         year_sums(expense[1] - expense[0], years),
     )
-    fitted_is_better = bool(estimate(mean_of_sums, counts, saving, intervals=intervals).low > 0)
+    _, low, high, _ = estimate(mean_of_sums, counts, saving, intervals=intervals)
+    fitted_is_better = judge(float(low), float(high), better="higher") == Standing.AHEAD
     return pd.DataFrame(
         {
             "rule": ["fitted", "cost_loss", "given"],

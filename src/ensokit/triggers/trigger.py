@@ -18,7 +18,8 @@ from ensokit.core.forecasts import (
     single_forecast,
     to_table,
 )
-from ensokit.core.leads import lead_groups, lead_list
+from ensokit.core.leads import Leads, lead_groups, lead_list, lead_text
+from ensokit.core.months import Period
 from ensokit.core.result import Result, keeps_notes
 from ensokit.core.series import SeriesLike
 from ensokit.indices.comparable import OtherIndex, index_title
@@ -211,8 +212,8 @@ def trigger(
     *,
     event: str = "el_nino",
     probability: float = 0.6,
-    issues: str | None = None,
-    leads: str | int | None = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     other_index: OtherIndex = "refuse",
 ) -> Trigger:
     """The record of acting whenever a forecast gives an event at least some probability.
@@ -257,7 +258,7 @@ def trigger(
     if leads is None:
         leads = "-".join(map(str, np.unique(scored["lead"].values[[0, -1]])))
     newest = chance.dropna("issue", how="all").isel(issue=-1)
-    newest = newest.isel(lead=np.isin(newest["lead"], lead_list(str(leads))))
+    newest = newest.isel(lead=np.isin(newest["lead"], lead_list(leads)))
     past = cases.data["probability"][0, ..., wanted].sum("category", skipna=False)
     variables = {
         "probability": past.reset_coords(drop=True),
@@ -269,7 +270,7 @@ def trigger(
     settings = {
         "event": event,
         "threshold": probability,
-        "leads": str(leads),
+        "leads": lead_text(leads),
         "matched": f"{cases.describe()}\n{both.unnamed}".strip(),
         "scored_against": index_title(describe(both.observed)),
         "newest_issue": months.label(months.ordinal(newest["issue"].values)),

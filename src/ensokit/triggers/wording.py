@@ -10,6 +10,7 @@ from ensokit.core.categories import ENSO, category_label
 from ensokit.core.words import listed, percent
 from ensokit.triggers.decisions import chances_now, decision_record, decision_years, rule_of
 from ensokit.triggers.value import met
+from ensokit.verification.verdicts import Standing, judge
 
 
 def record(data: xr.Dataset, event: str) -> str:
@@ -77,7 +78,8 @@ def _value(total: "pd.Series[Any]") -> str:
         return "Its value cannot be told, as the event came in none of these years or in all."
     low, high = total["value_low"], total["value_high"]
     interval = f"95% interval {low:z.2f} to {high:z.2f}"
-    doubt = "" if low > 0 else " So these years do not show that it pays."
+    pays = judge(low, high, better="higher") == Standing.AHEAD
+    doubt = "" if pays else " So these years do not show that it pays."
     if pd.isna(low):
         interval, doubt = "too few years or errors for an interval", ""
     return (

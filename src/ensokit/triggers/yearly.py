@@ -10,7 +10,8 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.errors import InputError
 from ensokit.core.forecasts import single_forecast
-from ensokit.core.leads import lead_list
+from ensokit.core.leads import Leads, lead_list
+from ensokit.core.months import Period
 from ensokit.core.result import Result, keeps_notes
 from ensokit.core.series import SeriesLike
 from ensokit.indices.comparable import OtherIndex
@@ -87,9 +88,9 @@ def yearly_trigger(
     probability: float | None = None,
     return_period: float | None = None,
     issue_months: str | None = None,
-    leads: str | int | None = None,
+    leads: Leads | None = None,
     cost_loss: float = COST_LOSS,
-    issues: str | None = None,
+    issues: Period | None = None,
     other_index: OtherIndex = "refuse",
 ) -> YearlyTrigger:
     """The record of acting once a year, if a forecast makes an event in one season likely enough.
@@ -130,7 +131,7 @@ def yearly_trigger(
     if issue_months is not None:
         wanted = issue_leads(issue_months, centre)
     elif leads is not None:
-        wanted = lead_list(str(leads))
+        wanted = lead_list(leads)
     if not wanted or not 0 <= min(wanted) <= max(wanted) < 12:
         raise InputError(f"a yearly decision needs forecasts of {season} at leads from 0 to 11")
     rule = Rule(centre, sorted(wanted, reverse=True), probability, return_period, cost_loss)

@@ -13,13 +13,18 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.verification.groups import Groups
 from ensokit.verification.intervals import SKILL, Intervals, Statistic, estimate
+from ensokit.verification.verdicts import Better, judge_each
 
 # With more forecasts than this, each is compared with the first instead of with every other.
 MOST_FOR_ALL_PAIRS = 8
 
 
 class Score(NamedTuple):
-    """A score as a function of ``n`` and of the sums of per-case ``terms``."""
+    """A score as a function of ``n`` and of the sums of per-case ``terms``.
+
+    One that is ``better`` when lower is an error, and two forecasts' errors are judged by their
+    ratio: a year of large errors raises both, which widens their difference but not their ratio.
+    """
 
     label: str
     needs: str
@@ -27,6 +32,7 @@ class Score(NamedTuple):
     of_sums: Statistic = lambda n, total: total / n
     bounds: tuple[float, float] = (0, np.inf)
     least_memory: float = 0.0
+    better: Better | None = "lower"
 
 
 def _correlation(n: Floats, f: Floats, o: Floats, ff: Floats, oo: Floats, fo: Floats) -> Floats:
@@ -46,20 +52,22 @@ SCORES = {
     "rps": Score("RPS", "rps", ("rps",)),
     # Skill comes and goes with events that span two issue years, which a dozen years may not show.
     "rpss": Score(
-        "RPSS", "rps", ("rps", "rps_climatology"), lambda n, a, b: 1 - a / b, SKILL, 0.4
+        "RPSS", "rps", ("rps", "rps_climatology"),
+        lambda n, a, b: 1 - a / b, SKILL, 0.4, "higher"
+
     ),
     "log_score": Score("log score", "rps", ("log_score",)),
     "mse": Score("MSE", "mean", ("error²",)),
     "rmse": Score("RMSE", "mean", ("error²",), _root_mean),
-    "bias": Score("bias", "mean", ("error",), bounds=(-np.inf, np.inf)),
+    "bias": Score("bias", "mean", ("error",), bounds=(-np.inf, np.inf), better=None),
     "correlation": Score(
-        "correlation", "mean", ("f", "o", "f²", "o²", "fo"), _correlation, (-1, 1)
+        "correlation", "mean", ("f", "o", "f²", "o²", "fo"), _correlation, (-1, 1), better="higher"
     ),
     "crps": Score("CRPS", "crps", ("crps",)),
     "crps_fair": Score("fair CRPS", "crps_fair", ("crps_fair",)),
-    "spread": Score("spread", "sd", ("sd²",), _root_mean),
+    "spread": Score("spread", "sd", ("sd²",), _root_mean, better=None),
     "spread_ratio": Score(
-        "spread / RMSE", "sd", ("expected", "error²"), lambda n, a, b: np.sqrt(a / b)
+        "spread / RMSE", "sd", ("expected", "error²"), lambda n, a, b: np.sqrt(a / b), better=None
     ),
 }  # fmt: skip
 
@@ -185,30 +193,52 @@ def differences(
     statistic: Statistic,
     terms: Sequence[Floats],
     intervals: Intervals,
+    better: Better | None = None,
 ) -> pd.DataFrame:
-    """The score ``name`` of the first of each pair less that of the second, on the same years."""
+    """The score ``name`` of the first of each pair minus that of the second, on the same years.
+
+    An error also gets its ``ratio``, and any score that can be ``better`` gets a ``verdict``.
+    """
     first, second = _positions(groups.data, chosen)
     counts, *sums = terms
 
     def difference(n: Floats, *totals: Floats) -> Floats:
         return statistic(n, *totals[: len(sums)]) - statistic(n, *totals[len(sums) :])
 
+    def ratio(n: Floats, *totals: Floats) -> Floats:
+        return statistic(n, *totals[: len(sums)]) / statistic(n, *totals[len(sums) :])
+
     both = [term[:, side] for side in (first, second) for term in sums]
     found = estimate(difference, counts[:, first], *both, intervals=intervals)
     columns = {"n": counts[:, :1].sum(0), "years": found.years, "score": np.array(name)}
-    return groups.table(columns | found.columns("difference"), pairs=chosen)
+    columns |= found.columns("difference")
+    if better == "lower":
+        times = estimate(ratio, counts[:, first], *both, bounds=(0, np.inf), intervals=intervals)
+        columns |= {"ratio": times.value, "ratio_low": times.low, "ratio_high": times.high}
+        verdict = judge_each(times.low, times.high, better=better, even=1)
+        # A perfect forecast has no ratio to another, but it does have a difference.
+        plain = judge_each(found.low, found.high, better=better)
+        columns["verdict"] = np.where(np.isnan(times.low), plain, verdict)
+    elif better:
+        columns["verdict"] = judge_each(found.low, found.high, better=better)
+    return groups.table(columns, pairs=chosen)
 
 
 def compare(
     groups: Groups, a: str | None, b: str | None, score: str | None, intervals: Intervals
 ) -> pd.DataFrame:
     """Paired differences in a score; see `Cases.compare`."""
-    terms = _summed(groups)
-    tables = []
-    for name, chosen in _by_score(groups.data, a, b, score).items():
-        sums = terms(name)
-        tables.append(differences(groups, chosen, name, SCORES[name].of_sums, sums, intervals))
+    by_score = _by_score(groups.data, a, b, score)
+    tables = [compare_pairs(groups, chosen, name, intervals) for name, chosen in by_score.items()]
     return pd.concat(tables, ignore_index=True)
+
+
+def compare_pairs(
+    groups: Groups, chosen: Sequence[tuple[str, str]], score: str, intervals: Intervals
+) -> pd.DataFrame:
+    """`differences` in one of the `SCORES`."""
+    sums, rule = _summed(groups)(score), SCORES[score]
+    return differences(groups, chosen, score, rule.of_sums, sums, intervals, rule.better)
 
 
 def leave_out(groups: Groups, a: str | None, b: str | None, score: str | None) -> pd.DataFrame:

@@ -60,7 +60,7 @@ def _one_event(
     reliability = np.nansum((said_in_bin - seen_in_bin) ** 2 / in_bin, -1) / n
     resolution = np.nansum((seen_in_bin - in_bin * frequency[..., None]) ** 2 / in_bin, -1) / n
     uncertainty = frequency * (1 - frequency)
-    areas = list(map(_roc_area, groups.each(chance), groups.each(occurred)))
+    areas = list(map(_exact_roc_area, groups.each(chance), groups.each(occurred)))
     return {
         "n": n,
         "probability": said.sum(0) / n,
@@ -75,14 +75,15 @@ def _one_event(
     }
 
 
-def _roc_area(chance: Floats, occurred: Floats) -> Floats:
-    """How often an event had a higher probability than a non-event; a tie counts half."""
-    rows = np.round(chance, 12).reshape(-1, chance.shape[-1])
-    ranks = pd.DataFrame(rows).rank(axis=1).to_numpy().reshape(chance.shape)
-    hits, n = ~np.isnan(ranks) @ occurred, (~np.isnan(ranks)).sum(-1)
-    pairs = np.where((hits > 0) & (hits < n), hits * (n - hits), np.nan)
-    area: Floats = (np.nan_to_num(ranks) @ occurred - hits * (hits + 1) / 2) / pairs
-    return area
+def _exact_roc_area(chance: Floats, occurred: Floats) -> Floats:
+    """`roc_area` of ``chance (..., case)``, with a bin for each distinct chance."""
+    areas = np.empty(chance.shape[:-1])
+    for row in np.ndindex(areas.shape):
+        given = ~np.isnan(chance[row])
+        _, bins = np.unique(chance[row][given].round(12), return_inverse=True)
+        counts, seen = np.array([np.bincount(bins), np.bincount(bins, occurred[given])], float)
+        areas[row] = roc_area(counts, seen)
+    return areas
 
 
 def reliability(groups: Groups, bins: int, intervals: Intervals) -> pd.DataFrame:
@@ -105,8 +106,11 @@ def frequencies(
     return columns | {"low": low, "high": high}
 
 
-def binned_roc_area(counts: Floats, seen: Floats) -> Floats:
-    """The ROC area of cases that are too many to keep, from their sums in rising bins."""
+def roc_area(counts: Floats, seen: Floats) -> Floats:
+    """How often an event had a higher chance than a non-event; those in one bin count half.
+
+    ``counts`` and ``seen`` are the cases and the events in rising bins, on the last axis.
+    """
     unseen = counts - seen
     beaten = unseen.cumsum(-1) - unseen / 2
     area: Floats = (seen * beaten).sum(-1) / (seen.sum(-1) * unseen.sum(-1))

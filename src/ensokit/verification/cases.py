@@ -1,14 +1,14 @@
 """Matched cases, and the questions that can be put to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from math import comb
 
 import numpy as np
 import pandas as pd
 
 from ensokit.core.errors import InputError
+from ensokit.core.leads import Leads
 from ensokit.core.result import Result
 from ensokit.verification import averages, calibration, tables, wording
 from ensokit.verification.averages import only_with
@@ -55,7 +55,7 @@ class Cases(Result):
         self,
         by: By = (),
         *,
-        leads: str | None = None,
+        leads: Leads | None = None,
         split: str | None = None,
         score: str | Sequence[str] | None = None,
         intervals: Intervals = DEFAULT,
@@ -75,15 +75,16 @@ class Cases(Result):
         b: str | None = None,
         *,
         by: By = (),
-        leads: str | None = None,
+        leads: Leads | None = None,
         split: str | None = None,
         score: str | None = None,
         intervals: Intervals = DEFAULT,
     ) -> pd.DataFrame:
-        """The ``difference`` in a score, ``a`` less ``b``, paired on identical cases.
+        """The ``difference`` in a score, ``a`` minus ``b``, paired on identical cases.
 
         The score is any of `skill` or ``temperature``; by default RPS, or else RMSE, so that a
         negative difference favours ``a``. A forecast not named stands for each of the others.
+        Errors also have their ``ratio``, whose interval decides the ``verdict`` on ``a``.
         """
         if score == "temperature":
             groups = group(only_with(self.data, "rps"), by, leads, split)
@@ -100,7 +101,7 @@ class Cases(Result):
         self,
         by: By = (),
         *,
-        leads: str | None = None,
+        leads: Leads | None = None,
         split: str | None = None,
         intervals: Intervals = DEFAULT,
     ) -> pd.DataFrame:
@@ -115,7 +116,7 @@ class Cases(Result):
         self,
         by: By = (),
         *,
-        leads: str | None = None,
+        leads: Leads | None = None,
         split: str | None = None,
         bins: int = 10,
         intervals: Intervals = DEFAULT,
@@ -132,7 +133,7 @@ class Cases(Result):
         self,
         by: By = (),
         *,
-        leads: str | None = None,
+        leads: Leads | None = None,
         split: str | None = None,
         bins: int = 5,
         intervals: Intervals = DEFAULT,
@@ -142,7 +143,7 @@ class Cases(Result):
         return calibration.reliability(groups, bins, intervals)
 
     def rank_histogram(
-        self, by: By = (), *, leads: str | None = None, bins: int | None = None
+        self, by: By = (), *, leads: Leads | None = None, bins: int | None = None
     ) -> pd.DataFrame:
         """The ``frequency`` of each ``rank`` of the observation among members, coldest first.
 
@@ -163,6 +164,8 @@ class Cases(Result):
         blend = {}
         if averages.having(parts, "mean") == chosen:
             blend["mean"] = parts["mean"].values.mean(0)
+            if not averages.having(parts, "sd"):  # the CRPS of a plain value is its absolute error
+                blend["crps"] = np.abs(blend["mean"] - parts["observed"].values)
         if averages.having(parts, "rps") == chosen:
             blend["probability"] = parts["probability"].values.mean(0)
             blend["rps"] = plain_rps(blend["probability"], parts["outcome"].values)
@@ -179,32 +182,29 @@ class Cases(Result):
         a: str | None = None,
         b: str | None = None,
         *,
-        leads: str | None = None,
+        leads: Leads | None = None,
         intervals: Intervals = DEFAULT,
     ) -> str:
-        """Who is ahead, or that it is a tie, in words; with ``leads``, also the exceptions.
+        """Who is ahead, if the record can tell, in words; with ``leads``, also the exceptions.
 
-        Of more than two forecasts, ``a`` or else the one with the best score is set against the
-        others, the best with wider intervals that allow for that choice. One that has no rival
-        is set against climatology.
+        ``a`` or else the one with the best score is set against the
+        others. One that has no rival is set against climatology.
         """
         rivals = averages.rivals(self.data)
         on_chances = rivals == averages.having(self.data, "rps")
         if a is None and b is not None:
             a, b = b, None
-        elif a is None and len(rivals) == 2:
-            b, a = rivals
-        elif a is None and len(rivals) > 2:
+        elif a is None and len(rivals) > 1:
             score = "rps" if on_chances else "rmse"
             a = str(self.skill(score=[]).groupby("forecast")[score].mean().idxmin())
-            # The best of many equals beats some by luck, so all pairs share the risk (Bonferroni).
-            intervals = replace(intervals, level=1 - (1 - intervals.level) / comb(len(rivals), 2))
         elif a is None:
             score = "rpss" if on_chances else "correlation"
             table = self.skill(score=score, intervals=intervals)
             return wording.alone(table[table["forecast"] == rivals[0]], score, intervals.level)
         table = self.compare(a, b, leads=leads, intervals=intervals)
-        return wording.between(table if leads else table.assign(leads="all"), intervals.level)
+        return wording.between(
+            table if leads is not None else table.assign(leads="all"), intervals.level
+        )
 
     def describe(self) -> str:
         """What was matched, and against what."""

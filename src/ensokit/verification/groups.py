@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
-from ensokit.core.leads import lead_groups
+from ensokit.core.leads import Leads, lead_groups
 
 By = str | Sequence[str]
 
@@ -114,7 +114,7 @@ def extent(data: xr.Dataset) -> tuple[Ints, Ints]:
 
 
 def group(
-    data: xr.Dataset, by: By = (), leads: str | None = None, split: str | None = None
+    data: xr.Dataset, by: By = (), leads: Leads | None = None, split: str | None = None
 ) -> Groups:
     """Group matched cases by the keys ``by``, lead groups and the periods around ``split``."""
     used = in_use(data.variables["scored"].values)

@@ -1,6 +1,6 @@
 """Choose what is scored: the issues, leads and categories of forecasts that are comparable."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import xarray as xr
@@ -10,7 +10,8 @@ from ensokit.core.categories import ENSO, STRENGTH, Categories
 from ensokit.core.description import Description, describe
 from ensokit.core.errors import InputError, note, reading
 from ensokit.core.forecasts import VARIABLES, as_forecast, gives_chances, states_phases
-from ensokit.core.leads import lead_list
+from ensokit.core.leads import Leads, lead_list
+from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, caption, select
 from ensokit.indices.comparable import Forecasts, OtherIndex
@@ -26,8 +27,8 @@ def match(
     forecasts: Mapping[str, xr.Dataset | xr.DataArray] | xr.Dataset | xr.DataArray,
     observed: SeriesLike,
     *,
-    issues: str | None = None,
-    leads: str | int | Iterable[int] | None = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     older: str | Sequence[str] = (),
     categories: Categories | None = ENSO,
     scheme: str | None = None,
@@ -71,7 +72,7 @@ def match(
     both = harmonised(_at_issues(forecasts, issues, older), observed, other_index)
     chosen, scheme = _on_one_scheme(both.forecasts, scheme)
     if leads is not None:
-        wanted = lead_list(str(leads)) if isinstance(leads, str | int) else list(leads)
+        wanted = lead_list(leads)
         chosen = {name: _at_leads(name, forecast, wanted) for name, forecast in chosen.items()}
     categories = QUARTILES if categories and scheme == "quartile" else categories
     data = shared_cases(chosen, both.observed, _applicable(categories, chosen, both.observed))
@@ -101,7 +102,7 @@ def without_phases(observed: xr.DataArray) -> InputError:
 
 
 def _at_issues(
-    given: Mapping[str, xr.Dataset | xr.DataArray], issues: str | None, older: list[str]
+    given: Mapping[str, xr.Dataset | xr.DataArray], issues: Period | None, older: list[str]
 ) -> Forecasts:
     if not isinstance(given, Mapping) or not given:
         raise InputError("give the forecasts by name, as {'mine': forecast}")

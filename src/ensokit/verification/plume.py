@@ -8,6 +8,7 @@ from ensokit.core import months
 from ensokit.core.description import CELSIUS, describe, labelled
 from ensokit.core.errors import InputError
 from ensokit.core.forecasts import as_forecast, stated_categories
+from ensokit.core.months import Period
 from ensokit.core.series import SeriesLike, select
 from ensokit.ensembles.means import multi_model_mean
 from ensokit.verification.groups import By
@@ -118,7 +119,7 @@ def implied_gaussian(forecast: xr.Dataset) -> xr.Dataset:
 
 
 def implied_width(
-    objective: xr.Dataset, plume: xr.Dataset, *, issues: str | None = None
+    objective: xr.Dataset, plume: xr.Dataset, *, issues: Period | None = None
 ) -> xr.DataArray:
     """The width ``(start_month, lead)`` in °C that published probabilities imply about the plume.
 
@@ -160,7 +161,7 @@ def width_against_error(
     plume: xr.Dataset,
     observed: SeriesLike,
     *,
-    issues: str | None = None,
+    issues: Period | None = None,
     by: By = "lead",
     intervals: Intervals = DEFAULT,
 ) -> pd.DataFrame:

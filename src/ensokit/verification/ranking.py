@@ -7,6 +7,8 @@ import xarray as xr
 from ensokit.core.arrays import Floats
 from ensokit.core.errors import InputError
 from ensokit.core.forecasts import as_forecast
+from ensokit.core.leads import Leads
+from ensokit.core.months import Period
 from ensokit.core.series import SeriesLike
 from ensokit.ensembles.members import NOT_MEMBERS
 from ensokit.indices.comparable import OtherIndex
@@ -19,8 +21,8 @@ def model_scores(
     plume: xr.Dataset,
     observed: SeriesLike,
     *,
-    issues: str | None = None,
-    leads: str | None = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     other_index: OtherIndex = "refuse",
     intervals: Intervals = DEFAULT,
 ) -> pd.DataFrame:

@@ -62,7 +62,7 @@ def main_tables(data: xr.Dataset, layout: Layout) -> Tables:
     by_leads = group(data, leads=layout.leads or ",".join(map(str, data["lead"].values)))
     tables = {
         "skill": _skill(by_leads, intervals),
-        "differences": _empty("forecast against leads n difference low high"),
+        "differences": _empty("forecast against leads n difference low high verdict"),
         "confidence": _empty("forecast period temperature low high"),
     }
     if len(averages.rivals(data)) > 1:

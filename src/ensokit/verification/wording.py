@@ -1,7 +1,8 @@
-"""Verification in words. A forecast is ahead only if the interval of the difference says so."""
+"""Verification in words."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -10,25 +11,9 @@ from ensokit.core.words import counted, listed
 from ensokit.verification.averages import SCORES
 from ensokit.verification.groups import extent
 from ensokit.verification.intervals import MIN_YEARS, Intervals
+from ensokit.verification.verdicts import BY_CHANCE, Standing, judge, judge_each, with_interval
 
 TOO_FEW_YEARS = f"no interval can be given: it takes about {MIN_YEARS} years of issues"
-_ALONE = {
-    "rpss": ("beats climatology", "is worse than climatology", "is tied with climatology"),
-    "correlation": ("follows the observations", "runs against them", "shows no clear skill"),
-}
-
-
-def level_label(level: float) -> str:
-    """A level with two digits of its risk: 95%, 98.3%, 99.91%."""
-    return f"{100 - float(f'{100 - 100 * level:.2g}'):.8g}%"
-
-
-def _evidence(row: "pd.Series[Any]", value: str, level: float, sign: str) -> str:
-    cases = f"{counted(row['n'], 'case')} in {counted(row['years'], 'year')}"
-    if pd.isna(row["low"]):
-        return f"{row[value]:{sign}z.3f} on {cases}"
-    low, high = (f"{row[end]:{sign}z.3f}" for end in ("low", "high"))
-    return f"{row[value]:{sign}z.3f}, {level_label(level)} interval {low} to {high}, on {cases}"
 
 
 def matched(cases: xr.Dataset) -> str:
@@ -69,23 +54,48 @@ def method(intervals: Intervals) -> str:
     )
 
 
+def against_climatology(name: str, row: Any, score: str = "rpss", level: float = 0.95) -> str:
+    """A clause on one ``row`` of `Cases.skill`, whose interval is of RPSS or of correlation."""
+    standing = judge(row.low, row.high, better="higher")
+    value = with_interval(getattr(row, score), row.low, row.high, "z.3f", level)
+    return f"{name} {standing.phrase} climatology ({SCORES[score].label} {value}, {_cases(row)})"
+
+
+def against_rival(row: Any, level: float = 0.95) -> str:
+    """A clause on one ``row`` of `Cases.compare`, of an error."""
+    label = SCORES[row.score].label
+    ratio = with_interval(row.ratio, row.ratio_low, row.ratio_high, ".2f", level)
+    evidence = f"the ratio of their {label} is {ratio}"
+    if not 0 < row.ratio < np.inf:
+        difference = with_interval(row.difference, row.low, row.high, "+z.3f", level)
+        evidence = f"the difference in {label} is {difference}"
+    phrase = Standing(row.verdict).phrase
+    return f"{row.forecast} {phrase} {row.against} ({evidence}, {_cases(row)})"
+
+
+def _cases(row: Any) -> str:
+    return f"on {counted(row.n, 'case')} in {counted(row.years, 'year')}"
+
+
 def alone(skill: pd.DataFrame, score: str, level: float) -> str:
     """A sentence on one forecast, from its overall `Cases.skill` on RPSS or correlation."""
-    row, label = skill.iloc[0], SCORES[score].label
-    name = row["forecast"]
+    row, label = next(skill.itertuples()), SCORES[score].label
+    name = str(row.forecast)
     if skill[score].isna().all():
         return f"These cases give no {label} for {name}."
     if len(skill) > 1:
+        ahead = (judge_each(skill["low"], skill["high"], better="higher") == Standing.AHEAD).sum()
         return (
-            f"In {name}, {(skill['low'] > 0).sum()} of {len(skill)} have {label} above zero "
-            f"throughout its {level_label(level)} interval, each on its own cases."
+            f"In {name}, {ahead} of {len(skill)} are ahead of climatology in {label}, each on its "
+            f"own cases. {BY_CHANCE}"
         )
-    evidence = f"{label} {_evidence(row, score, level, '')}"
-    if pd.isna(row["low"]):
-        return f"{name} has {evidence}" + ("." if row[score] > 1 - 1e-9 else f"; {TOO_FEW_YEARS}.")
-    better, worse, tied = _ALONE[score]
-    outcome = better if row["low"] > 0 else worse if row["high"] < 0 else tied
-    return f"{name} {outcome} ({evidence})."
+    if skill[score].iloc[0] > 1 - 1e-9:
+        return f"{name} has {label} 1.000 {_cases(row)}."
+    return against_climatology(name, row, score, level) + _ending(skill["low"].iloc[0])
+
+
+def _ending(low: float) -> str:
+    return f"; {TOO_FEW_YEARS}." if np.isnan(low) else "."
 
 
 def between(differences: pd.DataFrame, level: float) -> str:
@@ -94,36 +104,31 @@ def between(differences: pd.DataFrame, level: float) -> str:
     overall = differences[differences["leads"] == "all"]
     if len(overall) > 1:
         return _among(overall, level)
-    row = overall.iloc[0]
-    a, b = row["forecast"], row["against"]
-    evidence = f"{SCORES[row['score']].label} of {a} less {b}: "
-    evidence += _evidence(row, "difference", level, "+")
-    if pd.isna(row["low"]):
-        return f"It is too early to say who is ahead ({evidence}); {TOO_FEW_YEARS}."
-    ahead = {a: differences["leads"][differences["high"] < 0].tolist()}
-    ahead[b] = differences["leads"][differences["low"] > 0].tolist()
-    outcome, exceptions = f"It is a tie between {b} and {a}", ""
-    for name, other in ((a, b), (b, a)):
-        if "all" in ahead[name]:
-            outcome = f"{name} is ahead of {other}"
-        elif ahead[name]:
-            exceptions += f" At leads {listed(ahead[name])}, {name} is ahead."
-    return f"{outcome} ({evidence}).{exceptions}"
+    row = next(overall.itertuples())
+    text = against_rival(row, level) + _ending(overall["low"].iloc[0])
+    for standing, leads in exceptions(differences).items():
+        text += f" At leads {leads}, {row.forecast} {standing.phrase} {row.against}."
+    return text
+
+
+def exceptions(by_leads: pd.DataFrame) -> dict[Standing, str]:
+    """The lead groups at which a forecast is ahead, or behind, although over all it is not."""
+    found = {}
+    for standing in (Standing.AHEAD, Standing.BEHIND):
+        leads = by_leads["leads"][by_leads["verdict"] == standing].tolist()
+        if leads and "all" not in leads:
+            found[standing] = listed(leads)
+    return found
 
 
 def _among(overall: pd.DataFrame, level: float) -> str:
     name, label = overall["forecast"].iloc[0], SCORES[overall["score"].iloc[0]].label
-    if overall["low"].isna().all():
-        return f"It is too early to say who is ahead; {TOO_FEW_YEARS}."
-    wins, losses = overall["high"] < 0, overall["low"] > 0
-    ties = overall["low"].notna() & ~wins & ~losses
-    if overall["against"].duplicated().any():
-        return (
-            f"On {label}, {name} is ahead in {wins.sum()} of {len(overall)} comparisons, behind in "
-            f"{losses.sum()} and tied in {ties.sum()} ({level_label(level)} intervals)."
-        )
-    kinds = {"ahead of": wins, "tied with": ties, "behind": losses}
-    found = {words: overall["against"][which].tolist() for words, which in kinds.items()}
-    parts = [f"{words} {listed(names)}" for words, names in found.items() if names]
-    cases = f"{overall['n'].iloc[0]:,} cases"
-    return f"{name} is {'; '.join(parts)} ({label}, {level_label(level)} intervals, {cases})."
+    parts = []
+    for standing in Standing:
+        rivals = overall["against"][overall["verdict"] == standing]
+        if len(rivals) and overall["against"].duplicated().any():
+            parts.append(f"{standing.phrase} its rival in {len(rivals)} of {len(overall)} pairs")
+        elif len(rivals):
+            parts.append(f"{standing.phrase} {listed(rivals)}")
+    evidence = f"{label}, {100 * level:g}% intervals, {counted(overall['n'].iloc[0], 'case')}"
+    return f"{name} {'; it '.join(parts)} ({evidence}). {BY_CHANCE}"

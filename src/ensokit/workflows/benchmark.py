@@ -1,7 +1,7 @@
 """Put any entrant beside the usual rivals, as ``ensokit benchmark`` does."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.metadata import version
@@ -13,33 +13,36 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.benchmark.board import board_averaging, leaderboard
-from ensokit.benchmark.copies import snapshot
-from ensokit.benchmark.look_ahead import LookAhead, look_ahead
+from ensokit.benchmark.look_ahead import LookAhead, checked_hindcast
 from ensokit.benchmark.result import LOOKED_AHEAD, Benchmark
 from ensokit.benchmark.tracks import LEADS, RIVALS, Track, track_called
 from ensokit.benchmark.xro import XRO
 from ensokit.core import months
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, collect_notes, note
-from ensokit.core.leads import lead_list
+from ensokit.core.leads import Leads, lead_list
+from ensokit.core.months import Period
 from ensokit.core.options import InputOptions, ObsOptions, file_options, observation_options
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import last_month, select
-from ensokit.core.words import listed
+from ensokit.core.words import listed, separated
+from ensokit.forecasting.choice import is_built_in, running
 from ensokit.forecasting.hindcast import predict_all, tabulate
 from ensokit.forecasting.models import MODELS
 from ensokit.forecasting.models.baselines import Persistence
 from ensokit.forecasting.observations import Observations, as_observations
-from ensokit.forecasting.protocol import Inputs, Model, required_inputs
+from ensokit.forecasting.protocol import Inputs as ModelInputs
+from ensokit.forecasting.protocol import Model, required_inputs
 from ensokit.forecasting.splits import PastOnly
 from ensokit.indices.anomalies import centred_anomalies, oni
-from ensokit.io.files import FilePath
 from ensokit.store import builtin, manifest
 from ensokit.store.cache import cached
+from ensokit.store.sources import SOURCES
+from ensokit.store.stored import available, load
 from ensokit.workflows import inputs
-from ensokit.workflows import inputs as stored
-from ensokit.workflows.entrants import Entrant, named_entrants, remakers, running
+from ensokit.workflows.entrants import Entrants, named_entrants
 from ensokit.workflows.forecast_data import forecast_data
+from ensokit.workflows.inputs import Input
 from ensokit.workflows.outlook import past_forecasts
 
 ISSUES = "1980-01:"
@@ -50,15 +53,15 @@ _MODELS: dict[str, Model] = {k: v for k, v in MODELS.items() if k not in _ISSUED
 
 @keeps_notes
 def run_benchmark(
-    *entrants: FilePath | Mapping[str, Entrant],
+    *entrants: Entrants,
     track: str | None = None,
-    obs: FilePath | None = None,
-    issues: str | None = None,
-    leads: str | None = None,
+    obs: "Input | None" = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     reference: str = "ar2",
-    rivals: str | None = None,
+    rivals: str | Sequence[str] | None = None,
     any_index: bool = False,
-    inputs: Inputs | None = None,
+    inputs: ModelInputs | None = None,
     **options: Unpack[InputOptions],
 ) -> Benchmark:
     """What ``ensokit benchmark`` gives: a `leaderboard` of the entrants and the usual rivals.
@@ -69,8 +72,8 @@ def run_benchmark(
     ----------
     *entrants
         Each is a forecast file or stored name, a built-in model, ``module:object`` or
-        ``file.py:object``, with or without ``NAME=``; or a mapping from names to any of these,
-        to forecasts, to a `Model` or to a scikit-learn regressor.
+        ``file.py:object``, with or without ``NAME=``; or a forecast, a `Model` or a
+        scikit-learn regressor; or a mapping from names to any of these.
     track
         ``builtin``, ``index`` or ``realtime``, which fix the issues, leads, target and inputs.
     obs
@@ -95,7 +98,7 @@ def run_benchmark(
     >>> list(board.tables())
     ['leaderboard', 'pairs', 'skill', 'horizon']
     """
-    given = named_entrants(entrants, _MODELS, **file_options(options))
+    given, code = named_entrants(entrants, _MODELS, **file_options(options))
     obs_options = cast(ObsOptions, {k: v for k, v in options.items() if k.startswith("obs_")})
     fixed = track_called(track) if track else None
     if fixed:
@@ -103,7 +106,7 @@ def run_benchmark(
         if stated := [f"`{name}=`" for name, value in settings.items() if value is not None]:
             raise InputError(f"a track fixes what {listed(stated)} would set; leave one out")
         issues, leads = fixed.issues, fixed.leads
-    issues, leads = issues or ISSUES, leads or LEADS
+    issues, leads = ISSUES if issues is None else issues, LEADS if leads is None else leads
     names = _rival_names(rivals, fixed.rivals if fixed else RIVALS, reference, given)
     models = {name: one for name, one in given.items() if not isinstance(one, xr.Dataset)}
     everyone = [*models.values(), *(_MODELS[name] for name in names if name in _MODELS)]
@@ -111,11 +114,11 @@ def run_benchmark(
     rules = Rules(observations, issues, lead_list(leads)[-1])
 
     shown = replace(observations, inputs={**observations.inputs, **(inputs or {})})
-    forecasts, checks = _entered(given, replace(rules, observations=shown), remakers(entrants))
+    forecasts, checks = _entered(given, replace(rules, observations=shown), code)
     if not fixed and board_averaging(list(forecasts.values())) == 1:
         note("No entrant gives a season, which takes three months in a row, so months are scored.")
         rules = replace(rules, averaging=1)
-        truth = truth if obs else monthly_truth(observations)
+        truth = truth if obs is not None else monthly_truth(observations)
     others = _rivals(names, reference, rules, track, obs)
     board = leaderboard(
         forecasts,
@@ -137,7 +140,8 @@ class Rules:
     """What every model is shown, and the issues and leads that it is to forecast."""
 
     observations: Observations
-    issues: str
+    issues: Period
+
     last_lead: int
     averaging: int = 3
 
@@ -146,15 +150,15 @@ class Rules:
         if lacking := set(required_inputs(model)) - set(self.observations.inputs):
             raise InputError(f"it needs {listed(sorted(lacking))}, which is not among these inputs")
         first, last = ("" if end is None else months.label(end) for end in months.span(self.issues))
-        made = predict_all(model, self.observations, PastOnly(first, last, refit_every))
-        averaging = self.averaging if self.averaging in made else min(made)
-        return tabulate(made[averaging], self.observations, self.last_lead)
+        hindcasts = predict_all(model, self.observations, PastOnly(first, last, refit_every))
+        averaging = self.averaging if self.averaging in hindcasts else min(hindcasts)
+        return tabulate(hindcasts[averaging], self.observations, self.last_lead)
 
 
 def _entered(
     given: Mapping[str, xr.Dataset | Model],
     rules: Rules,
-    remake: Mapping[str, Callable[[], Model]],
+    code: Mapping[str, str],
 ) -> tuple[dict[str, xr.Dataset], dict[str, LookAhead]]:
     """Every entrant's forecast, and the look-ahead check of each that is a user's code."""
     forecasts, checks = {}, {}
@@ -162,30 +166,32 @@ def _entered(
         with running(name):
             if isinstance(entrant, xr.Dataset):
                 forecasts[name] = entrant
-            elif any(entrant is own for own in _MODELS.values()):
+            elif is_built_in(entrant) or isinstance(entrant, XRO):
                 forecasts[name] = rules.forecast(entrant)
             else:
-                unfitted = snapshot(entrant)
-                forecasts[name] = rules.forecast(entrant)
-                made = months.ordinals(forecasts[name]["issue"].values)
-                checks[name] = look_ahead(unfitted, rules.observations, made, remake.get(name))
+                forecasts[name], checks[name] = checked_hindcast(
+                    entrant, partial(rules.forecast, entrant), rules.observations, code.get(name)
+                )
     return forecasts, checks
 
 
 def _rival_names(
-    asked: str | None, usual: tuple[str, ...], reference: str, given: Mapping[str, object]
+    asked: str | Sequence[str] | None,
+    usual: tuple[str, ...],
+    reference: str,
+    given: Mapping[str, object],
 ) -> list[str]:
     """The rivals to run: those that are asked for, else the usual ones that are at hand."""
     known = [*_MODELS, *_ISSUED, "ensokit"]
     if asked is None:
-        lacking = set(_ISSUED) - set(stored.available())
+        lacking = set(_ISSUED) - set(available())
         lacking |= {"consolidated"} if "plume" in lacking else set()
         if absent := [name for name in usual if name in lacking]:
             note(f"`ensokit data update` brings more rivals: {listed(absent)}.")
         lacking |= set() if find_spec("XRO") else {"xro"}
         names = [name for name in usual if name not in lacking]
     else:
-        names = [name for name in asked.replace(" ", "").split(",") if name]
+        names = separated(asked)
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"there is no rival {unknown[0]}; choose among {', '.join(known)}")
     names += [reference] if reference in known else []
@@ -196,7 +202,7 @@ def _rival_names(
 
 
 def _rivals(
-    names: list[str], reference: str, rules: Rules, track: str | None, obs: FilePath | None
+    names: list[str], reference: str, rules: Rules, track: str | None, obs: "Input | None"
 ) -> dict[str, xr.Dataset]:
     """The rivals' forecasts. Any but the reference is left out if it cannot be run."""
     forecasts = {}
@@ -213,10 +219,10 @@ def _rivals(
     return forecasts
 
 
-def _rival(name: str, rules: Rules, track: str | None, obs: FilePath | None) -> xr.Dataset:
+def _rival(name: str, rules: Rules, track: str | None, obs: "Input | None") -> xr.Dataset:
     """A rival's forecast, which is kept for the next run unless it rests on a user's file."""
     if name in _ISSUED:
-        return stored.forecast(name)
+        return inputs.forecast(name)
     if name == "ensokit":
         index = describe(rules.observations.target).index
         return past_forecasts("roni" if index and index.relative else "oni")
@@ -244,11 +250,11 @@ def _with_checks(board: Benchmark, checks: Mapping[str, LookAhead]) -> Benchmark
 
 
 def best_data(
-    models: Sequence[Model], obs: FilePath | None, options: ObsOptions
+    models: Sequence[Model], obs: "Input | None", options: ObsOptions
 ) -> tuple[xr.DataArray, Observations]:
     """The index in ``obs``, or ONI. Models learn from it if it is monthly, else from the store."""
     with observation_options(options) as read:
-        truth = inputs.series(obs or "oni", **read)
+        truth = inputs.series("oni" if obs is None else obs, **read)
     models = [*models, Persistence()]  # which lacks no input, so that only those who do are refused
     stated = describe(truth)
     if stated.averaging == 3:
@@ -268,14 +274,14 @@ def track_data(track: Track) -> tuple[xr.DataArray, Observations]:
     if not track.is_stored:
         sst, predictors = builtin.ersst(), builtin.oras5()[list(track.predictors)]
         return oni(sst), as_observations(xr.merge([sst.rename("nino34"), predictors], join="outer"))
-    stored = inputs.predictors("nino34", *track.predictors)
-    at_hand = {*stored, *inputs.available()}
+    stored = inputs.predictors(*track.predictors)
+    at_hand = {*available(), *(name for name in SOURCES if SOURCES[name].variable in stored)}
     if lacking := [name for name in (*track.predictors, *track.inputs) if name not in at_hand]:
         raise InputError(f"this track takes {listed(lacking)}; run `ensokit data update`")
     truth = inputs.series("oni")
     if min(last_month(truth), last_month(stored["nino34"])) < track.last_issue:
         raise InputError("this track takes newer observations; run `ensokit data update`")
-    others = {name: inputs.load(name) for name in track.inputs}
+    others = {name: load(name) for name in track.inputs}
     return truth, as_observations(stored, "nino34", others)
 
 

@@ -13,20 +13,21 @@ from ensokit.indices.anomalies import CENTRED, SLIDING
 from ensokit.indices.definitions import Definition, defined_anomalies
 from ensokit.indices.kinds import RELATIVE, SEASONAL
 from ensokit.indices.regions import sst_means
-from ensokit.io.files import FilePath
 from ensokit.store import manifest, vintages
+from ensokit.store.stored import available
 from ensokit.workflows import inputs
 from ensokit.workflows.grids import grid_index, gridded
+from ensokit.workflows.inputs import Input
 
 
 def definition_anomalies(
-    definition: Definition, obs: FilePath | None = None, **options: Unpack[ReadOptions]
+    definition: Definition, obs: "Input | None" = None, **options: Unpack[ReadOptions]
 ) -> xr.DataArray:
     """The monthly anomalies that a definition smooths, by default from the best data at hand."""
     options = file_options(options)
-    spec = obs or record_for(definition, monthly=True)
+    spec = record_for(definition, monthly=True) if obs is None else obs
     grid = gridded([spec], options)
-    with reading(spec):
+    with reading(inputs.label(spec)):
         series = in_file(spec, definition, options) if grid is None else in_grid(grid, definition)
         return defined_anomalies(series, definition)
 
@@ -47,7 +48,7 @@ def record_for(definition: Definition, *, monthly: bool = False) -> str:
         return record_of(definition.region)
     is_cpcs = (definition.smoothing, definition.base) == (3, CENTRED) and not monthly
     for name in ("roni", "rnino34") if is_cpcs else ("rnino34",):
-        if definition.relative and name in inputs.available():
+        if definition.relative and name in available():
             return name
     return "oni" if is_cpcs else "nino34"
 
@@ -64,7 +65,7 @@ def record_of(region: str) -> str:
     return max(last, key=last.__getitem__, default="oisst")
 
 
-def in_file(spec: FilePath, definition: Definition, options: ReadOptions) -> xr.DataArray:
+def in_file(spec: Input, definition: Definition, options: ReadOptions) -> xr.DataArray:
     """A file's series of the definition's region, or else its main one."""
     if definition.region != "nino34":
         with suppress(InputError):

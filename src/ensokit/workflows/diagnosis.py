@@ -1,9 +1,6 @@
 """The diagnosis and the correction of a model's hindcasts."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 from typing import Any, Unpack
 
 import xarray as xr
@@ -11,6 +8,8 @@ import xarray as xr
 from ensokit.core.arrays import Labelled
 from ensokit.core.description import describe, labelled, monthly_unless_stated
 from ensokit.core.errors import InputError, note
+from ensokit.core.leads import Leads
+from ensokit.core.months import Period
 from ensokit.core.options import InputOptions, ReadOptions, file_options, observation_options
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import index_name, select
@@ -24,20 +23,18 @@ from ensokit.forecasting.hindcast_result import forecast_table
 from ensokit.forecasting.splits import LeaveYearsOut, PastOnly, Split
 from ensokit.io.declarations import read_each
 from ensokit.io.ensembles import join_models
-from ensokit.io.files import FilePath
 from ensokit.workflows import inputs
-
-Specs = FilePath | Sequence[FilePath]
+from ensokit.workflows.inputs import Input, Inputs
 
 
 @keeps_notes
 def run_diagnose(
-    ensemble: Specs,
+    ensemble: Inputs,
     *,
-    obs: FilePath | None = None,
-    issues: str | None = None,
-    leads: str | None = None,
-    period: str | None = None,
+    obs: "Input | None" = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
+    period: Period | None = None,
     rank: int | None = None,
     free_running: bool = False,
     climatology_break: str | None = "known",
@@ -50,7 +47,7 @@ def run_diagnose(
     Parameters
     ----------
     ensemble
-        Files, a stored name, or ``NAME=FILE`` to say which model a file belongs to.
+        Files, arrays or a stored name. ``NAME=FILE`` or a mapping says which model each is.
     obs
         The observations' file or stored name; by default the best record at hand.
     issues, leads, rank, climatology_break, seed
@@ -69,10 +66,10 @@ def run_diagnose(
     >>> list(ek.run_diagnose("nino34", free_running=True).tables())
     ['fidelity', 'ranking', 'portrait']
     """
-    specs, read = _listed(ensemble), file_options(options)
+    specs, read = list(inputs.each_named([ensemble])), file_options(options)
     if free_running and len(specs) > 1:
         raise InputError("give the simulations in one file, along a dimension model or member")
-    model = inputs.series(specs[0], **read) if free_running else _hindcasts(specs, read)
+    model = inputs.series(specs[0][1], **read) if free_running else _hindcasts(ensemble, read)
     observed = select(_observations(model, obs, options), period)
     if any_index:
         model = _of_observed_index(model, observed)  # type: ignore[type-var]
@@ -96,16 +93,16 @@ def run_diagnose(
 
 @keeps_notes
 def run_correct(
-    ensemble: Specs,
+    ensemble: Inputs,
     *,
-    obs: FilePath | None = None,
-    issues: str | None = None,
-    leads: str | None = None,
+    obs: "Input | None" = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     method: str = "eof",
     modes: int | None = None,
     leave_out: int | None = None,
     past_only: str | None = None,
-    apply: Specs | None = None,
+    apply: "Inputs | None" = None,
     climatology_break: str | None = "known",
     any_index: bool = False,
     **options: Unpack[InputOptions],
@@ -139,7 +136,7 @@ def run_correct(
     split: Split | None = None if leave_out is None else LeaveYearsOut(leave_out)
     if past_only is not None:
         split = PastOnly(past_only)
-    groups = [_listed(specs) for specs in (ensemble, apply) if specs]
+    groups = [specs for specs in (ensemble, apply) if specs is not None]
     model, *new = read_each(_hindcasts, groups, file_options(options))
     observed = _observations(model, obs, options)
     if any_index:
@@ -160,27 +157,24 @@ def run_correct(
     return replace(correction, fitted=fitted, applied=applied)
 
 
-def _listed(specs: Specs) -> list[str]:
-    return [str(specs)] if isinstance(specs, str | PathLike) else [str(spec) for spec in specs]
-
-
-def _hindcasts(specs: Sequence[str], options: ReadOptions) -> xr.Dataset:
+def _hindcasts(specs: Inputs, options: ReadOptions) -> xr.Dataset:
     """One ensemble; a lone model takes the name that it is given."""
-    if all(Path(spec).exists() for spec in specs):
-        return inputs.ensemble(*specs, **options)
+    given = list(inputs.each_named([specs]))
+    if not any(name or inputs.stored_name(spec) for name, spec in given):
+        return inputs.ensemble(*(spec for _, spec in given), **options)
 
-    def read(named: tuple[str, str], own: ReadOptions) -> xr.Dataset:
+    def read(named: tuple[str, Input], own: ReadOptions) -> xr.Dataset:
         name, file = named
         part = inputs.ensemble(file, **own)
         if "model" not in part.dims:
             part = part.expand_dims("model")
         return part.assign_coords(model=[name]) if part.sizes["model"] == 1 else part
 
-    files = [(name, file) for name, files in inputs.by_name(specs).items() for file in files]
+    files = [(name, file) for name, files in inputs.by_name([specs]).items() for file in files]
     return join_models(read_each(read, files, options))
 
 
-def _observations(model: Ensemble, obs: FilePath | None, options: InputOptions) -> xr.DataArray:
+def _observations(model: Ensemble, obs: "Input | None", options: InputOptions) -> xr.DataArray:
     model = monthly_unless_stated(model)  # type: ignore[type-var]
     with observation_options(options) as obs_options:
         return inputs.observed_record([model], obs, **obs_options)

@@ -3,23 +3,24 @@
 from typing import Unpack
 
 from ensokit.core.description import describe
-from ensokit.core.errors import reading
+from ensokit.core.errors import InputError, reading
+from ensokit.core.months import Period
 from ensokit.core.options import ReadOptions
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import select
 from ensokit.evolution.maps import TrajectoryMaps, trajectory_maps
 from ensokit.evolution.study import EvolutionStudy, evolution_study
 from ensokit.io.declarations import refuse_options
-from ensokit.io.files import FilePath
-from ensokit.io.netcdf.grids import open_grid
 from ensokit.workflows import inputs
+from ensokit.workflows.grids import gridded
+from ensokit.workflows.inputs import Input
 
 
 @keeps_notes
 def run_evolution(
-    obs: FilePath | None = None,
+    obs: "Input | None" = None,
     *,
-    period: str | None = None,
+    period: Period | None = None,
     length: int = 12,
     modes: int = 3,
     runs: int = 1000,
@@ -31,7 +32,7 @@ def run_evolution(
     Parameters
     ----------
     obs
-        A file or a stored name. By default, the best monthly Niño 3.4 at hand.
+        A file, a stored name or a series. By default, the best monthly Niño 3.4 at hand.
     period
         The months to use, as ``1982-01:2019-06``.
     length, modes, runs, seed
@@ -47,19 +48,19 @@ def run_evolution(
     """
     series = inputs.series(obs, **options)
     single = [dim for dim, size in series.sizes.items() if size == 1 and dim != "time"]
-    with reading(obs or "nino34"):
+    with reading("nino34" if obs is None else inputs.label(obs)):
         series = select(series, period).squeeze(single)
         return evolution_study(series, length=length, modes=modes, runs=runs, seed=seed)
 
 
 @keeps_notes
 def run_maps(
-    *grid: FilePath,
+    *grid: Input,
     start_month: int = 6,
     length: int = 12,
     modes: int = 2,
     region: str | None = None,
-    period: str | None = None,
+    period: Period | None = None,
     **options: Unpack[ReadOptions],
 ) -> TrajectoryMaps:
     """The `trajectory_maps` of gridded files, as ``ensokit maps`` makes them.
@@ -67,7 +68,7 @@ def run_maps(
     Parameters
     ----------
     *grid
-        NetCDF files or Zarr stores of one monthly variable, on one grid.
+        NetCDF files or Zarr stores of one monthly variable, on one grid; or an array or a name.
     start_month, length, modes, region, period
         As for `trajectory_maps`.
     **options
@@ -81,7 +82,10 @@ def run_maps(
     Two EOFs explain 9...% of the variance of 12-month segments from June at the median of 4 ...
     """
     refuse_options(options, ["index", "lead_convention"], "a map is of a field's own record")
-    fields = open_grid(*grid, **options)
+    fields = gridded(grid, options)
+    if fields is None:
+        place = inputs.label(grid[0]) if grid else None
+        raise InputError("there is no grid here, with a variable on latitude and longitude", place)
     with reading(describe(fields).source):
         return trajectory_maps(
             fields,

@@ -1,6 +1,6 @@
 """The best data at hand for ensokit's own forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple, Unpack
 
@@ -18,50 +18,16 @@ from ensokit.forecasting.observations import Delays, as_observations, require_ph
 from ensokit.forecasting.protocol import Inputs, Model, all_inputs, required_inputs
 from ensokit.indices.modes import sst_modes
 from ensokit.io.declarations import refuse_options
-from ensokit.io.files import FilePath
+from ensokit.io.labels import index_stated
 from ensokit.store import manifest, stored, vintages
 from ensokit.store.cache import cached
 from ensokit.store.manifest import Entry
-from ensokit.store.sources import CHOICES, SOURCES
+from ensokit.store.sources import SOURCES
+from ensokit.store.stored import available, load
 from ensokit.workflows import inputs
+from ensokit.workflows.inputs import Input
 
 GRID = "ersst_grid"
-# The store's other predictors added nothing to these, on the years before 2003.
-_PREDICTORS = (
-    "nino34", "rnino34", "wwv_anom", "wwv_w_anom", "u850_w_anom", "u850_c_anom", "soi",
-    "dmi", "tna",
-)  # fmt: skip
-_READINGS = (*CHOICES["nino34"], "rnino34", "oni", "roni", "weekly", "weekly_relative")
-_REGIONS = ("nino12", "nino3", "nino34", "nino4")
-_REGION_ANOMALIES = {region: f"{region}_anom" for region in _REGIONS}
-
-# The series that holds each indicator, by data set. Of equally new records the first is quoted.
-_SERIES = {
-    "nino34_cpc": {"nino34": "nino34_anom"},
-    "ersst5": _REGION_ANOMALIES,
-    "oisst": _REGION_ANOMALIES,
-    "rnino34": {"rnino34": "rnino34"},
-    "weekly": {f"weekly_{region}": name for region, name in _REGION_ANOMALIES.items()},
-    "wwv": {"wwv": "wwv_anom"},
-    "t300": {"t300": "t300_anom"},
-    "heat_content": {"heat_content": "heat_content_anom"},
-    "u850_west": {"u850_w": "u850_w_anom"},
-    "u850_central": {"u850_c": "u850_c_anom"},
-    "u850_east": {"u850_e": "u850_e_anom"},
-    "olr": {"olr": "olr_anom"},
-    "soi": {"soi": "soi"},
-    "mei": {"mei": "mei"},
-    "ninodata": {
-        **_REGION_ANOMALIES,
-        "wwv": "wwv_c_anom",
-        "t300": "t300_c_anom",
-        **{name: f"{name}_anom" for name in ("u850_w", "u850_c", "u850_e", "olr")},
-    },
-}
-# The agencies' units, which ninodata's collection and the MEI's file do not state.
-_UNITS = {"wwv": "m3", "t300": CELSIUS, "olr": "W m-2", "mei": "1"} | dict.fromkeys(
-    ("u850_w", "u850_c", "u850_e"), "m s-1"
-)
 
 
 class ForecastData(NamedTuple):
@@ -77,7 +43,7 @@ class ForecastData(NamedTuple):
 def forecast_data(
     wanted: Sequence[Model],
     *,
-    obs: FilePath | None = None,
+    obs: "Input | None" = None,
     index: str | None = None,
     issue: int | None = None,
     **options: Unpack[ObsOptions],
@@ -87,9 +53,8 @@ def forecast_data(
     Stored data come with the store's other readings of the index; a file or a vintage stands alone.
     ``issue`` is the last month to be forecast; by default, as late as can be.
     """
-    if index not in (None, "oni", "roni"):
-        raise InputError(f"{index} cannot be forecast; say `index='oni'` or `index='roni'`")
-    at_hand = set(inputs.available())
+    index = forecast_index(index)
+    at_hand = set(available())
     lacking = [set(required_inputs(model)) - at_hand for model in wanted]
     if all(lacking):
         raise InputError(
@@ -99,7 +64,7 @@ def forecast_data(
     inputs_of = all_inputs if is_stored else required_inputs
     used = {name for model in wanted for name in inputs_of(model)}
     with collect_notes():  # the archives' repairs are for `data list`, not for every forecast
-        others = {name: inputs.load(name) for name in sorted(used & at_hand)}
+        others = {name: load(name) for name in sorted(used & at_hand)}
     with observation_options(options) as read:
         target = read.pop("variable", "rnino34" if index == "roni" else None)
         if obs is None:
@@ -108,7 +73,7 @@ def forecast_data(
         else:
             delays = {}
             observed, target = _given(obs, target, read)
-        with reading(obs or "the stored data"):
+        with reading("the stored data" if obs is None else inputs.label(obs)):
             observations = as_observations(observed, target)
             require_phases(observations.target)
     stated = observations.descriptions[0].index
@@ -124,7 +89,16 @@ def forecast_data(
     return ForecastData(observed, observations.names[0], others, readings, delays)
 
 
-def _given(obs: FilePath, target: str | None, read: ReadOptions) -> tuple[xr.Dataset, str | None]:
+def forecast_index(name: str | None) -> str | None:
+    """``oni`` or ``roni``, under any of their names or those of their months."""
+    if (index := index_stated(name)) is None:
+        return None
+    if index.averaged(3).key not in ("oni", "roni"):
+        raise InputError(f"{name} cannot be forecast; say `index='oni'` or `index='roni'`")
+    return index.averaged(3).key
+
+
+def _given(obs: Input, target: str | None, read: ReadOptions) -> tuple[xr.Dataset, str | None]:
     """The series in ``obs``. If one is named as the target, the options say what that one is."""
     if target is None:
         return inputs.indices(obs, **read), None
@@ -160,7 +134,7 @@ def _stored(target: str | None, issue: int | None) -> tuple[xr.Dataset, dict[str
 
 def stored_predictors() -> tuple[xr.Dataset, dict[str, timedelta]]:
     """Niño 3.4 and the series that the best model takes, and the delays that they are given."""
-    found = inputs.predictors(*_PREDICTORS)
+    found = inputs.predictors(*(name for name, source in SOURCES.items() if source.predictor))
     if "tna" in found:
         found = found.rename(tna="tna_psl")
     if has_long_grid():
@@ -201,7 +175,7 @@ def stored_modes() -> xr.Dataset:
     """The SST modes, ``tropics`` and ``nino34`` of the stored ERSST grid, as full values."""
 
     def build() -> xr.Dataset:
-        grid = inputs.load(GRID)
+        grid = load(GRID)
         assert isinstance(grid, xr.DataArray)
         with collect_notes():  # that some of the boxes hold land
             return sst_modes(grid, "tropics", "nino34")
@@ -215,7 +189,7 @@ def stored_readings(index: Index, after: int) -> tuple[list[xr.DataArray], dict[
     Each version counts, even in an excerpt. OISST always does, since the plume starts from it.
     """
     entries = sorted(manifest.entries(), key=lambda entry: entry.last)
-    newest = {(e.dataset, e.version): e for e in entries if e.dataset in _READINGS}
+    newest = {(e.dataset, e.version): e for e in entries if SOURCES[e.dataset].reading}
     found = []
     with collect_notes():  # they were given at the import
         for entry in newest.values():
@@ -258,7 +232,23 @@ def stored_indicators() -> list[xr.DataArray]:
     """Each indicator's records, by its name: the current ones, and any newer excerpts."""
     entries = manifest.entries()
     found = []
-    for dataset, variables in _SERIES.items():
+    for source in SOURCES.values():
+        for series, title in source.indicators.items():
+            key = ("weekly_" if source.kind == "weekly" else "") + series.removesuffix("_anom")
+            columns = {source.name: series}
+            for other in SOURCES.values():
+                if source.kind == "series" and series in other.stands_in:
+                    columns[other.name] = other.stands_in[series]
+            units = source.holds[series].units if series in source.holds else CELSIUS
+            for record in _newest_records(entries, columns):
+                record = labelled(record, units=describe(record).units or units).rename(key)
+                found.append(record.assign_attrs(long_name=title, comment=source.meaning))
+    return found
+
+
+def _newest_records(entries: list[Entry], columns: dict[str, str]) -> Iterator[xr.DataArray]:
+    """A column of each data set's current file, and of any file that reaches further."""
+    for dataset, column in columns.items():
         held = [entry for entry in entries if entry.dataset == dataset]
         if not held:
             continue
@@ -266,10 +256,5 @@ def stored_indicators() -> list[xr.DataArray]:
         for entry in [current, *(entry for entry in held if entry.last > current.last)]:
             with collect_notes():  # they were given at the import
                 data = stored.record(entry)
-            found += [_named(data[name], key) for key, name in variables.items() if name in data]
-    return found
-
-
-def _named(series: xr.DataArray, indicator: str) -> xr.DataArray:
-    units = describe(series).units or _UNITS.get(indicator)
-    return labelled(series, units=units).rename(indicator)
+            if column in data:
+                yield data[column]

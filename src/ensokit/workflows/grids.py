@@ -1,6 +1,7 @@
 """Gridded SST, observed or forecast, as a command's input and as an index."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 import xarray as xr
@@ -22,13 +23,14 @@ from ensokit.indices.kinds import (
     series_index,
 )
 from ensokit.indices.regions import sst_means
-from ensokit.io.declarations import refuse_options
-from ensokit.io.files import FilePath
+from ensokit.io.declarations import refuse_options, with_declarations
 from ensokit.io.files import kind as file_kind
-from ensokit.io.netcdf.grids import is_grid, open_grid
+from ensokit.io.netcdf.grids import field_of, is_grid, open_grid
 from ensokit.io.netcdf.opening import open_netcdf
 from ensokit.store.sources import SOURCES
+from ensokit.store.stored import load
 from ensokit.workflows import inputs
+from ensokit.workflows.inputs import Input
 
 
 def grid_index(
@@ -74,20 +76,27 @@ def grid_index(
     return series_index(means[0], kind, base=base)
 
 
-def gridded(specs: Sequence[FilePath], options: ReadOptions) -> xr.DataArray | None:
-    """The grid in those files or under that stored name; None if they are something else."""
+def gridded(specs: Sequence[Input], options: ReadOptions) -> xr.DataArray | None:
+    """The grid in those files, that array or that stored name; None if they are something else."""
     if not specs:
         return None
-    if Path(specs[0]).exists():
-        if file_kind(specs[0]) != "netcdf":
+    first = specs[0]
+    if isinstance(first, xr.DataArray):
+        first = first.to_dataset(name=first.name or "sst")
+    if isinstance(first, xr.Dataset) and len(specs) == 1 and is_grid(first):
+        return with_declarations(field_of(first, options.get("variable")), options)
+    if not isinstance(first, str | PathLike):
+        return None
+    if Path(first).exists():
+        if file_kind(first) != "netcdf":
             return None
-        with open_netcdf(specs[0]) as data:
-            return open_grid(*specs, **options) if is_grid(data) else None
+        with open_netcdf(first) as data:
+            return open_grid(*map(str, specs), **options) if is_grid(data) else None
     name, vintage = inputs.stored_name(specs[0]) or ("", None)
     if len(specs) > 1 or name not in SOURCES or SOURCES[name].kind != "grid":
         return None
     refuse_options(options, list(options), f"the stored {name} says what it is")
-    stored = inputs.load(name, vintage=vintage)
+    stored = load(name, vintage=vintage)
     return stored if isinstance(stored, xr.DataArray) else None
 
 

@@ -5,14 +5,21 @@ from typing import Unpack
 
 import xarray as xr
 
-from ensokit.benchmark.copies import snapshot
-from ensokit.benchmark.look_ahead import look_ahead
+from ensokit.benchmark.look_ahead import checked_hindcast
 from ensokit.core import months
 from ensokit.core.arrays import Ints
 from ensokit.core.description import labelled
 from ensokit.core.errors import InputError, note
+from ensokit.core.months import Period
 from ensokit.core.options import ObsOptions
 from ensokit.core.result import keeps_notes
+from ensokit.forecasting.choice import (
+    ModelLike,
+    as_model,
+    is_built_in,
+    model_name,
+    running,
+)
 from ensokit.forecasting.hindcast import check_reach, predict_all, tabulate
 from ensokit.forecasting.hindcast_result import Hindcast
 from ensokit.forecasting.models.consolidated import Consolidated
@@ -20,19 +27,18 @@ from ensokit.forecasting.models.multivariate import NOT_NEEDED, Multivariate, le
 from ensokit.forecasting.observations import Observations, as_observations
 from ensokit.forecasting.protocol import Past
 from ensokit.forecasting.splits import LeaveYearsOut, PastOnly, Split
-from ensokit.io.files import FilePath
-from ensokit.workflows.entrants import made_again, model_called, object_name, running
 from ensokit.workflows.forecast_data import forecast_data
+from ensokit.workflows.inputs import Input
 
 YEARS = 30  # of issues, unless the first is given
 
 
 @keeps_notes
 def run_hindcast(
-    model: str,
+    model: ModelLike,
     *,
-    obs: FilePath | None = None,
-    issues: str | None = None,
+    obs: "Input | None" = None,
+    issues: Period | None = None,
     index: str | None = None,
     last_lead: int | None = None,
     refit_every: int = 12,
@@ -47,7 +53,7 @@ def run_hindcast(
     ----------
     model
         climatology, persistence, ar1, ar2, multivariate, plume or consolidated; or your own, as
-        ``module:object`` or ``file.py:object``. Yours is labelled past-only if it passes
+        an object, ``module:object`` or ``file.py:object``. Yours is labelled past-only if it passes
         `check_look_ahead`.
     obs
         A file or data set of a monthly Niño index, with any predictors. By default the stored data.
@@ -75,8 +81,8 @@ def run_hindcast(
         raise InputError("`seed=` applies only to trajectories; ask for some with `members=`")
     if leave_out is not None and refit_every != 12:
         raise InputError("`leave_out=` makes one fit for each block; leave `refit_every=` out")
-    chosen = model_called(model)
-    first, last = months.span(issues or ":")
+    chosen, name = as_model(model), model_name(model)
+    first, last = months.span(issues)
     data = forecast_data([chosen], obs=obs, index=index, issue=last, **options)
     observations = as_observations(*data)
     possible = observations.possible_issues()
@@ -89,28 +95,34 @@ def run_hindcast(
     )
 
     def forecasts(split: Split, among: Ints) -> dict[int, xr.Dataset]:
-        with running(model):
-            made = predict_all(chosen, observations, split, among)
-        check_reach(made[min(made)], last_lead, split)
-        tables = {k: tabulate(made[k], observations, last_lead, members, seed or 0) for k in made}
-        return {k: labelled(table, provenance=split.provenance) for k, table in tables.items()}
+        """By averaging: of months, of seasons or both."""
+        with running(name):
+            hindcasts = predict_all(chosen, observations, split, among)
+        check_reach(hindcasts[min(hindcasts)], last_lead, split)
+        return {
+            averaging: labelled(
+                tabulate(predictions, observations, last_lead, members, seed or 0),
+                provenance=split.provenance,
+            )
+            for averaging, predictions in hindcasts.items()
+        }
 
-    unfitted = snapshot(chosen) if object_name(model) else None
-    fair = forecasts(past_only, possible)
-    if unfitted is not None:
-        made = months.ordinals(fair[min(fair)]["issue"].values)
-        check = look_ahead(unfitted, observations, made, partial(made_again, model))
+    if is_built_in(chosen):
+        fair = forecasts(past_only, possible)
+    else:
+        code = model if isinstance(model, str) else None
+        run = partial(forecasts, past_only, possible)
+        fair, check = checked_hindcast(chosen, run, observations, code)
         if check.verdict != "passed":
-            note(f"{model} is not labelled past-only, since {check.reason}.")
+            note(f"{name} is not labelled past-only, since {check.reason}.")
             fair = {k: labelled(table, provenance="hindcast") for k, table in fair.items()}
-    same_issues = months.ordinals(fair[3]["issue"].values)
+    same_issues = months.ordinals(fair[max(fair)]["issue"].values)
     if isinstance(chosen, Multivariate | Consolidated) and len(observations.names) > 1:
         _note_predictors(observations, same_issues)
     if leave_out is None:
-        return Hindcast.of(model, fair, observations)
-    return Hindcast.of(
-        model, forecasts(LeaveYearsOut(leave_out), same_issues), observations, fair[3]
-    )
+        return Hindcast.of(name, fair, observations)
+    cross_validated = forecasts(LeaveYearsOut(leave_out), same_issues)
+    return Hindcast.of(name, cross_validated, observations, fair[max(fair)])
 
 
 def _note_predictors(observations: Observations, issues: Ints) -> None:

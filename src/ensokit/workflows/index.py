@@ -8,6 +8,7 @@ import xarray as xr
 from ensokit.core.description import describe, labelled
 from ensokit.core.errors import InputError, collect_notes, reading
 from ensokit.core.forecasts import as_forecast
+from ensokit.core.months import Period
 from ensokit.core.options import ReadOptions, file_options
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import index_name, select
@@ -24,22 +25,23 @@ from ensokit.io.netcdf.grids import open_mask
 from ensokit.workflows import inputs
 from ensokit.workflows.definitions import in_file, in_grid, of_kind, record_for, record_of
 from ensokit.workflows.grids import grid_index, gridded
+from ensokit.workflows.inputs import Input
 
 GRID_KINDS = ("modes", "diversity")
 
 
 @keeps_notes
 def run_index(
-    *obs: FilePath,
+    *obs: Input,
     kind: str | None = None,
     region: str | Box | None = None,
     base: str | None = None,
-    period: str | None = None,
+    period: Period | None = None,
     definition: str | Definition | None = None,
     threshold: float | str | None = None,
     smoothing: int | None = None,
     duration: int | None = None,
-    mask: FilePath | None = None,
+    mask: FilePath | xr.DataArray | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
     **options: Unpack[ReadOptions],
@@ -84,10 +86,10 @@ def run_index(
     if not obs:
         obs = (record_for(rule) if rule else _default_input(kind, region, base, options),)
 
-    grid = gridded(obs, options)
+    grid, place = gridded(obs, options), inputs.label(obs[0])
     if grid is not None:
-        sea = open_mask(mask) if mask else None
-        with reading(describe(grid).source or obs[0]), computing(scheduler, progress):
+        sea = mask if mask is None or isinstance(mask, xr.DataArray) else open_mask(mask)
+        with reading(describe(grid).source or place), computing(scheduler, progress):
             if kind == "modes":
                 return _modes(grid, base, period, sea)
             if kind == "diversity":
@@ -97,11 +99,11 @@ def run_index(
             else:
                 index = grid_index(grid, kind, region=region or "nino34", base=base, mask=sea)
     elif kind in GRID_KINDS:
-        raise InputError(f"`kind={kind}` needs gridded SST, and this is a series", obs[0])
-    elif len(obs) > 1 or mask or scheduler:
+        raise InputError(f"`kind={kind}` needs gridded SST, and this is a series", place)
+    elif len(obs) > 1 or mask is not None or scheduler:
         raise InputError("several files, `mask=` and `scheduler=` are for grids; this is a series")
     else:
-        with reading(obs[0]):
+        with reading(place):
             if rule:
                 index = _by_rule(in_file(obs[0], rule, options), rule, kind, base)
             else:
@@ -140,7 +142,7 @@ def _by_rule(
 
 
 def _modes(
-    grid: xr.DataArray, base: str | None, period: str | None, sea: xr.DataArray | None
+    grid: xr.DataArray, base: str | None, period: Period | None, sea: xr.DataArray | None
 ) -> Modes:
     if "issue" in grid.dims:
         raise InputError("`kind=modes` is for observations and simulations, not forecasts")
@@ -150,7 +152,7 @@ def _modes(
 
 
 def _series(
-    spec: FilePath,
+    spec: Input,
     kind: str | None,
     region: str | Box | None,
     base: str | None,

@@ -1,66 +1,60 @@
-"""What a command's input means: a file, a stored ``name`` or ``name@vintage``, or the default."""
+"""What an input means: a file, a stored ``name`` or ``name@vintage``, or data in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias, TypeVar, Unpack
 
+import pandas as pd
 import xarray as xr
 
 from ensokit.core.arrays import Labelled
 from ensokit.core.description import describe, main_index
 from ensokit.core.errors import InputError, collect_notes, note, reading
+from ensokit.core.forecasts import as_forecast
 from ensokit.core.indices import INDICES, index_called
 from ensokit.core.joining import join
 from ensokit.core.options import ReadOptions
-from ensokit.core.series import last_month, on_months
-from ensokit.io.choice import choose
-from ensokit.io.declarations import TABLE_OPTIONS, read_each, refuse_options, with_declarations
+from ensokit.core.result import Result
+from ensokit.core.series import as_series, last_month, on_months
+from ensokit.grids.coordinates import is_grid
+from ensokit.impacts.outcomes import OutcomeLike, outcome_array
+from ensokit.io.choice import choose, choose_name
+from ensokit.io.declarations import (
+    TABLE_OPTIONS,
+    declared,
+    read_each,
+    refuse_options,
+    with_declarations,
+)
 from ensokit.io.files import FilePath
-from ensokit.io.read import read_forecast, read_indices, read_series
+from ensokit.io.outcomes import at_place, read_outcome
+from ensokit.io.read import as_indices, main_series, read_forecast, read_indices, read_series
 from ensokit.store import builtin
-from ensokit.store.stored import NAMES, OUTCOMES, available, load, load_file
+from ensokit.store.sources import SOURCES
+from ensokit.store.stored import NAMES, OUTCOMES, available, load_file
 
-__all__ = [
-    "available",
-    "ensemble",
-    "forecast",
-    "forecasts",
-    "indices",
-    "is_current_record",
-    "load",
-    "observations",
-    "observed_record",
-    "outcome",
-    "predictors",
-    "series",
-    "stored_name",
-]
-
-# Each predictor's own data set, and its column in ninodata's collection.
-_PREDICTORS = {
-    "nino34": ("nino34", None),
-    "rnino34": ("rnino34", None),
-    "oni": ("oni", None),
-    "roni": ("roni", None),
-    "wwv_anom": ("wwv", "wwv_c_anom"),
-    "wwv_w_anom": ("wwv_west", "wwv_w_anom"),
-    "wwv_e_anom": ("wwv_east", "wwv_e_anom"),
-    "t300_anom": ("t300", "t300_c_anom"),
-    "u850_w_anom": ("u850_west", "u850_w_anom"),
-    "u850_c_anom": ("u850_central", "u850_c_anom"),
-    "u850_e_anom": ("u850_east", "u850_e_anom"),
-    "olr_anom": ("olr", "olr_anom"),
-    "soi": ("soi", None),
-    "mei": ("mei", None),
-    "dmi": ("dmi", None),
-    "tna": ("tna", None),
-}
+Input: TypeAlias = "FilePath | xr.DataArray | xr.Dataset | pd.Series[Any] | pd.DataFrame | Result"
+Inputs: TypeAlias = "Input | Sequence[Input] | Mapping[str, Input]"
+TABLE = "table"  # the source of a DataFrame
+T = TypeVar("T")
 
 
-def series(spec: FilePath | None = None, **options: Unpack[ReadOptions]) -> xr.DataArray:
+def label(spec: object) -> str:
+    """What a message calls an input."""
+    return str(spec) if isinstance(spec, str | PathLike) else "the data given"
+
+
+def series(spec: "Input | None" = None, **options: Unpack[ReadOptions]) -> xr.DataArray:
     """One series; by default the best monthly Niño 3.4 at hand."""
     spec = "nino34" if spec is None else spec
+    if isinstance(spec, pd.DataFrame):
+        return _from_table(spec, partial(read_series, **options))
+    if not isinstance(spec, str | PathLike):
+        return main_series(_series_of(spec), options)
     if not (name := stored_name(spec)):
         return read_series(spec, **options)
     data, main = _monthly(*name)
@@ -81,7 +75,7 @@ def observations(index: str | None, *, monthly: bool = False) -> xr.DataArray:
 
 def observed_record(
     forecasts: Sequence[xr.Dataset | xr.DataArray],
-    spec: FilePath | None = None,
+    spec: "Input | None" = None,
     **options: Unpack[ReadOptions],
 ) -> xr.DataArray:
     """The observations to set beside forecasts: those in ``spec``, or the best at hand.
@@ -105,77 +99,103 @@ def observed_record(
     return series(spec, **options)
 
 
-def indices(spec: FilePath | None = None, **options: Unpack[ReadOptions]) -> xr.Dataset:
-    """Every series of an input; by default the freshest record of each index and predictor."""
-    name = None if spec is None else stored_name(spec)
-    if spec is not None and not name:
+def indices(spec: Input, **options: Unpack[ReadOptions]) -> xr.Dataset:
+    """Every series of an input."""
+    if isinstance(spec, pd.DataFrame):
+        return _from_table(spec, partial(read_indices, **options))
+    if not isinstance(spec, str | PathLike):
+        return as_indices(_series_of(spec), options)
+    if not (name := stored_name(spec)):
         return read_indices(spec, **options)
     refuse_options(options, list(options), "stored data say what they are")
-    if name:
-        return _monthly(*name)[0]
-    return predictors(*_PREDICTORS)
+    return _monthly(*name)[0]
 
 
 def predictors(*names: str) -> xr.Dataset:
-    """The freshest stored record of each of these indices and predictors that there is."""
+    """Niño 3.4, and the freshest stored record of each of these data sets that there is."""
     held = available()
-    collection = load_file("ninodata")[0] if "ninodata" in held else xr.Dataset()
-    found = []
-    for predictor in names:
-        dataset, column = _PREDICTORS[predictor]
-        records = [_main(dataset)] if dataset in held else []
-        records += [collection[column]] if column in collection else []
+    collections = {
+        source.name: load_file(source.name)[0]
+        for source in SOURCES.values()
+        if source.stands_in and source.name in held
+    }
+    found = [_main("nino34").rename("nino34")]
+    for name in names:
+        source = SOURCES[name]
+        records = [_main(name)] if name in held else []
+        for other, collection in collections.items():
+            column = SOURCES[other].stands_in.get(str(source.variable))
+            records += [collection[column]] if column in collection else []
         if records:
-            found.append(max(records, key=last_month).rename(predictor))
+            newest = max(records, key=last_month).rename(source.variable)
+            found.append(newest.assign_attrs(long_name=source.subject or source.title))
     return on_months(xr.merge(found, join="outer").drop_attrs(deep=False))
 
 
-def forecast(*specs: FilePath, **options: Unpack[ReadOptions]) -> xr.Dataset:
-    """One forecast from files and stored names; where they share an issue, the later wins."""
+def forecast(*specs: Input, **options: Unpack[ReadOptions]) -> xr.Dataset:
+    """One forecast from any inputs; where they share an issue, the later wins."""
 
-    def read(paths: Sequence[FilePath], own: ReadOptions) -> xr.Dataset:
-        if name := stored_name(paths[0]):
+    def read(group: Sequence[Any], own: ReadOptions) -> xr.Dataset:
+        if isinstance(group[0], pd.DataFrame):
+            return _from_table(group[0], partial(read_forecast, **own))
+        if not isinstance(group[0], str | PathLike):
+            return declared(as_forecast(_forecast_of(group[0])), own)
+        if name := stored_name(group[0]):
             return _stored_forecast(name, own)
         with collect_notes() as notes:
-            data = read_forecast(*paths, **own)
+            data = read_forecast(*group, **own)
         for message in notes:  # a command reads many forecasts, so each note names its own
             note(f"{describe(data).source}: {message}")
         return data
 
-    groups = [[spec] for spec in specs] if any(map(stored_name, specs)) else [list(specs)]
+    are_files = all(isinstance(spec, str | PathLike) and not stored_name(spec) for spec in specs)
+    groups = [list(specs)] if are_files else [[spec] for spec in specs]
     return join(read_each(read, groups, options))
 
 
-def forecasts(specs: Sequence[str], **options: Unpack[ReadOptions]) -> dict[str, xr.Dataset]:
-    """Forecasts by name, from ``NAME=FILE`` or ``FILE``. An option must apply to one of them."""
+def forecasts(specs: Iterable[Inputs], **options: Unpack[ReadOptions]) -> dict[str, xr.Dataset]:
+    """Forecasts by name, as `by_name` groups them. An option must apply to one of them."""
     named = by_name(specs)
     found = read_each(lambda files, own: forecast(*files, **own), list(named.values()), options)
     return dict(zip(named, found, strict=True))
 
 
-def ensemble(*specs: FilePath, **options: Unpack[ReadOptions]) -> xr.Dataset:
-    """An ensemble from files, or one stored ensemble such as ``nmme``."""
+def ensemble(*specs: Input, **options: Unpack[ReadOptions]) -> xr.Dataset:
+    """An ensemble from files or arrays, or one stored ensemble such as ``nmme``."""
     from ensokit.io.ensembles import read_ensemble
 
-    names = [name for spec in specs if (name := stored_name(spec))]
-    if not names:
-        return read_ensemble(*specs, **options)
-    if len(specs) > 1:
-        raise InputError(f"the stored {names[0][0]} is one ensemble: give no more files with it")
-    return _stored_forecast(names[0], options)
+    if names := [name for spec in specs if (name := stored_name(spec))]:
+        if len(specs) > 1:
+            raise InputError(f"the stored {names[0][0]} is one ensemble; give no files with it")
+        return _stored_forecast(names[0], options)
+    if len(specs) == 1 and isinstance(specs[0], pd.DataFrame):
+        return _from_table(specs[0], partial(read_ensemble, **options))
+    given = [spec if isinstance(spec, str | PathLike) else _forecast_of(spec) for spec in specs]
+    return read_ensemble(*given, **options)
 
 
-def outcome(spec: FilePath) -> xr.DataArray | None:
-    """The stored outcome of that name; None for a file."""
-    if not (name := stored_name(spec)):
-        return None
-    if name[0] not in OUTCOMES:
-        raise InputError(f"{spec} is no outcome; give a file, or one of {', '.join(OUTCOMES)}")
-    data, _ = load_file(*name)
-    return next(iter(data.values())).rename(name[0].removeprefix("australia_"))
+def outcome(spec: "Input | OutcomeLike", place: str | None, options: ReadOptions) -> xr.DataArray:
+    """An outcome, or only its ``place``."""
+    if isinstance(spec, pd.DataFrame) and not spec.attrs:
+        return _from_table(spec, partial(read_outcome, place=place, **options))
+    if isinstance(spec, str | PathLike) and not stored_name(spec):
+        return read_outcome(spec, place=place, **options)
+    if name := stored_name(spec):
+        if name[0] not in OUTCOMES:
+            raise InputError(f"{spec} is no outcome; give a file, or one of {', '.join(OUTCOMES)}")
+        (values,) = load_file(*name)[0].values()
+        values = values.rename(name[0].removeprefix("australia_"))
+    elif isinstance(spec, xr.Dataset):
+        values = spec[choose_name(map(str, spec), options.pop("variable", None))]
+    else:
+        values = outcome_array(spec)  # type: ignore[arg-type]
+    place = place or options.pop("variable", None)
+    refuse_options(options, ["variable", *TABLE_OPTIONS], "these data are read already")
+    values = with_declarations(values, options)
+    return values if place is None else at_place(values, place)
 
 
-def is_current_record(spec: FilePath | None) -> bool:
+def is_current_record(spec: "Input | None") -> bool:
     """Whether an input is the default or a stored data set, and not a file or a vintage."""
     if spec is None:
         return True
@@ -183,23 +203,62 @@ def is_current_record(spec: FilePath | None) -> bool:
     return name is not None and name[1] is None
 
 
-def _as_stored(data: Labelled, options: ReadOptions) -> Labelled:
-    """Stored data, which an option may agree with but cannot change."""
-    layout = [*TABLE_OPTIONS, "lead_convention", "missing"]
-    refuse_options(options, layout, "stored data are read already")
-    return with_declarations(data, options)
-
-
-def stored_name(spec: FilePath) -> tuple[str, str | None] | None:
-    """The name and vintage in a spec, unless it is a file."""
-    name, _, vintage = str(spec).partition("@")
-    if Path(spec).is_file():
+def stored_name(spec: object) -> tuple[str, str | None] | None:
+    """The name and vintage in a spec, unless it is a file or data."""
+    if not isinstance(spec, str | PathLike) or Path(spec).is_file():
         return None
+    name, _, vintage = str(spec).partition("@")
     if name.lower() in NAMES:
         return name.lower(), vintage or None
     if name.isidentifier() and not Path(spec).exists():
         raise InputError(f"{spec}: no such file or data set; at hand are {', '.join(available())}")
     return None
+
+
+def _from_table(table: pd.DataFrame, read: Callable[[Path], T]) -> T:
+    """A DataFrame means what it would mean in a file, so the same reader takes it."""
+    with TemporaryDirectory(prefix="ensokit-") as folder:
+        path = Path(folder, TABLE)
+        is_numbered = table.index.name is None and table.index.equals(pd.RangeIndex(len(table)))
+        table.to_csv(path, index=not is_numbered)
+        try:
+            return read(path)
+        except InputError as error:
+            error.places = ["the table" if place == str(path) else place for place in error.places]
+            raise
+
+
+def _series_of(data: object) -> list[xr.DataArray]:
+    """The series in an array, a Dataset or a result. A grid gives its Niño 3.4."""
+    data = data.data if isinstance(data, Result) else data
+    if isinstance(data, xr.Dataset):
+        parts = [part for part in data.values() if "time" in part.dims]
+        return [series for part in parts for series in _series_of(part)]
+    if isinstance(data, xr.DataArray) and data.ndim > 2 and is_grid(data):
+        from ensokit.indices.regions import region_mean
+
+        return [region_mean(data)]
+    series = as_series(data)  # type: ignore[arg-type]
+    return [series.rename("value" if series.name is None else str(series.name))]
+
+
+def _forecast_of(data: object) -> xr.Dataset | xr.DataArray:
+    """The forecast in an array, or in the result of an outlook or a hindcast."""
+    if isinstance(data, Result) and hasattr(data, "forecast") and callable(data.forecast):
+        data = data.forecast()
+    if not isinstance(data, xr.Dataset | xr.DataArray):
+        raise InputError(
+            f"a {type(data).__name__} is no forecast; give a file, a stored name, a table, or an "
+            "array on issue and lead"
+        )
+    return data
+
+
+def _as_stored(data: Labelled, options: ReadOptions) -> Labelled:
+    """Stored data, which an option may agree with but cannot change."""
+    layout = [*TABLE_OPTIONS, "lead_convention", "missing"]
+    refuse_options(options, layout, "stored data are read already")
+    return with_declarations(data, options)
 
 
 def _main(name: str) -> xr.DataArray:
@@ -227,14 +286,29 @@ def _stored_forecast(name: tuple[str, str | None], options: ReadOptions) -> xr.D
         return _as_stored(data, options)
 
 
-def by_name(specs: Sequence[str]) -> dict[str, list[str]]:
-    """Inputs given as ``NAME=FILE`` or ``FILE``, grouped by name; a bare file names itself."""
-    stems = [Path(spec).stem for spec in specs]
-    named: dict[str, list[str]] = {}
-    for spec, stem in zip(specs, stems, strict=True):
-        name, file = name_and_file(spec)
-        name = name or (stem if stems.count(stem) == 1 else spec)
-        named.setdefault(name, []).append(file)
+def each_named(specs: Iterable[Any]) -> Iterator[tuple[str, Any]]:
+    """Each input with its name, which is empty unless it is in a mapping or ``NAME=FILE``."""
+    for spec in specs:
+        if isinstance(spec, list | tuple):
+            yield from each_named(spec)
+        elif isinstance(spec, Mapping) and not isinstance(spec, xr.Dataset):
+            for name, value in spec.items():
+                parts = value if isinstance(value, list | tuple) else [value]
+                yield from ((str(name), part) for part in parts)
+        elif isinstance(spec, str | PathLike):
+            yield name_and_file(str(spec))
+        else:
+            yield "", spec
+
+
+def by_name(specs: Iterable[Inputs]) -> dict[str, list[Input]]:
+    """Inputs grouped by name. A bare file names itself, and bare data are ``forecast``."""
+    given = list(each_named(specs))
+    stems = [Path(spec).stem if isinstance(spec, str) else "forecast" for _, spec in given]
+    named: dict[str, list[Input]] = {}
+    for number, ((name, spec), stem) in enumerate(zip(given, stems, strict=True), 1):
+        whole = spec if isinstance(spec, str) else f"{stem}_{number}"
+        named.setdefault(name or (stem if stems.count(stem) == 1 else whole), []).append(spec)
     return named
 
 

@@ -1,38 +1,38 @@
-"""The outlook from the best data at hand, and what it would have been in every month since 2002."""
+"""The outlook from the best data at hand, and what it would have been in every month since 1970."""
 
 from typing import Unpack
 
-import numpy as np
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.description import describe
+from ensokit.core.description import describe, labelled
 from ensokit.core.errors import InputError, collect_notes
 from ensokit.core.options import ObsOptions, observation_options
 from ensokit.core.result import keeps_notes
-from ensokit.core.series import last_month, on_months
+from ensokit.core.series import caption, last_month, on_months
 from ensokit.forecasting import models
-from ensokit.forecasting.hindcast import tabulate
+from ensokit.forecasting.choice import ModelLike, as_model, is_built_in
 from ensokit.forecasting.observations import as_observations
-from ensokit.forecasting.splits import PastOnly
+from ensokit.forecasting.protocol import Model
 from ensokit.indices.definitions import CPC, Definition, find_definition
-from ensokit.io.files import FilePath
-from ensokit.outlook.issuing import choices, newest_issue
+from ensokit.outlook.history import History, choices, newest_issue
 from ensokit.outlook.outlook import outlook
 from ensokit.outlook.result import Outlook
-from ensokit.outlook.track_record import reissued
 from ensokit.store import manifest
 from ensokit.store.cache import cached
+from ensokit.store.stored import available
 from ensokit.workflows import inputs
 from ensokit.workflows.definitions import definition_anomalies
 from ensokit.workflows.forecast_data import (
     ForecastData,
     forecast_data,
+    forecast_index,
     stored_indicators,
     stored_readings,
 )
+from ensokit.workflows.inputs import Input
 
-FIRST_ISSUE = "2002-01"  # of `past_forecasts`; the plume begins in that year
+FIRST_ISSUE = "1970-01"  # of `past_forecasts`
 
 
 @keeps_notes
@@ -40,8 +40,8 @@ def best_outlook(
     *,
     issue: str | None = None,
     index: str | None = None,
-    model: str | None = None,
-    obs: FilePath | None = None,
+    model: ModelLike | None = None,
+    obs: "Input | None" = None,
     definition: str | Definition | None = None,
     region: str | None = None,
     threshold: float | str | None = None,
@@ -61,7 +61,7 @@ def best_outlook(
     index
         ``oni`` or ``roni``. By default ONI, or the index in ``obs``.
     model
-        The name of a built-in model. By default the best that the data allow. The plume forecasts
+        As for `outlook`. By default the best that the data allow. The plume forecasts
         CPC's indices, so with a file in ``obs`` it is used only if it is asked for.
     obs
         A file or data set of a monthly Niño index, with any predictors.
@@ -81,17 +81,18 @@ def best_outlook(
         definition, region=region, threshold=threshold, smoothing=smoothing, duration=duration
     )
     is_stored = inputs.is_current_record(obs)
-    names = [model] if model else models.BEST_FIRST if is_stored else ["multivariate"]
+    usual = models.BEST_FIRST if is_stored else ["multivariate"]
+    wanted = [as_model(one) for one in (usual if model is None else [model])]
+    index = forecast_index(index)
     month = None if issue is None else months.ordinal(issue)
 
     def build() -> xr.Dataset:
         if (rule.region, rule.base) == (CPC.region, CPC.base):
-            wanted = [models.named(name) for name in names]
             data = forecast_data(wanted, obs=obs, index=index, issue=month, **options)
         elif index:
             raise InputError("this definition has an index of its own; leave out `index=`")
         else:
-            data = _defined_data(rule, list(names), obs, options)
+            data = _defined_data(rule, wanted, obs, options)
         return outlook(
             **data._asdict(),
             issue=issue,
@@ -103,32 +104,32 @@ def best_outlook(
         ).data
 
     if obs is not None:
-        return Outlook(build().assign_attrs(given=str(obs)))
+        return Outlook(build().assign_attrs(given=inputs.label(obs)))
+    if not all(map(is_built_in, wanted)):  # nothing would tell when its code changes
+        return Outlook(build())
     key = manifest.entries(), issue, index, model, rule, seed, options
     return Outlook(cached("outlook-roni" if index == "roni" else "outlook-oni", key, build))
 
 
 def past_forecasts(index: str = "oni") -> xr.Dataset:
-    """The past-only forecast of ``index`` at every issue from 2002, refitted each January.
-
-    Each is by the model that an outlook would take, which the coordinate ``model_name`` gives.
-    """
+    """The outlook's forecast of ``oni`` or ``roni`` at every issue from 1970, by `History`."""
 
     def build() -> xr.Dataset:
-        wanted = [models.named(name) for name in models.BEST_FIRST]
-        observations = as_observations(*forecast_data(wanted, index=index))
-        issues = np.arange(months.ordinal(FIRST_ISSUE), newest_issue(observations) + 1)
-        made = reissued(choices(None, observations), observations, PastOnly(FIRST_ISSUE), issues)
-        forecast = tabulate({issue: seasons for issue, (_, seasons) in made.items()}, observations)
-        return forecast.assign_coords(model_name=("issue", [name for name, _ in made.values()]))
+        with collect_notes():  # they concern the newest months, which the outlook tells of
+            wanted = [models.named(name) for name in models.BEST_FIRST]
+            last = last_month(inputs.observations(index, monthly=True))
+            observations = as_observations(*forecast_data(wanted, index=index, issue=last))
+            issues = range(months.ordinal(FIRST_ISSUE), newest_issue(observations) + 1)
+            forecasts = History(choices(None, observations), observations).forecasts(issues)
+        if forecasts is None:
+            raise InputError(f"{caption(observations.target)} allows no forecast")
+        return labelled(forecasts, source="ensokit's outlook, rerun")
 
-    return cached(
-        f"past-{'roni' if index == 'roni' else 'oni'}", (manifest.entries(), index), build
-    )
+    return cached(f"history-{index}", (manifest.entries(), FIRST_ISSUE), build)
 
 
 def _defined_data(
-    rule: Definition, names: list[str], obs: FilePath | None, options: ObsOptions
+    rule: Definition, wanted: list[Model], obs: "Input | None", options: ObsOptions
 ) -> ForecastData:
     """A definition's monthly index: that in ``obs`` alone, or the stored one among the rest."""
     with observation_options(options) as read:
@@ -139,7 +140,7 @@ def _defined_data(
         return ForecastData(series.to_dataset(name=index.key), index.key, {}, [], {})
     end = last_month(series)
     with collect_notes():  # they would be about Niño 3.4
-        usual = forecast_data([models.named(name) for name in names], issue=end + 1)
+        usual = forecast_data(wanted, issue=end + 1)
     others = usual.observed.drop_vars(index.key, errors="ignore")
     observed = on_months(others.merge(series.rename(index.key), join="outer"))
     readings, delays = stored_readings(index, end)
@@ -148,6 +149,6 @@ def _defined_data(
 
 
 def _official() -> list[xr.Dataset]:
-    held = inputs.available()
+    held = available()
     with collect_notes():  # what was repaired long ago does not bear on an outlook
         return [inputs.forecast(name) for name in ("cpc", "cpc_strengths") if name in held]

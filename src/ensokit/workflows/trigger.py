@@ -3,15 +3,17 @@
 from typing import Unpack
 
 from ensokit.core.errors import InputError, note
+from ensokit.core.leads import Leads
+from ensokit.core.months import Period
 from ensokit.core.options import InputOptions, file_options
 from ensokit.core.result import keeps_notes
 from ensokit.core.words import listed
-from ensokit.io.files import FilePath
 from ensokit.triggers.decisions import COST_LOSS
 from ensokit.triggers.thresholds import ShortRecordError, recommend_threshold
 from ensokit.triggers.trigger import Trigger, trigger
 from ensokit.triggers.yearly import YearlyTrigger, yearly_trigger
 from ensokit.workflows import inputs
+from ensokit.workflows.inputs import Input, Inputs
 from ensokit.workflows.verify import index_request, observations
 
 USUAL_PROBABILITY = 0.6
@@ -19,8 +21,8 @@ USUAL_PROBABILITY = 0.6
 
 @keeps_notes
 def run_trigger(
-    *forecast: FilePath,
-    obs: FilePath | None = None,
+    *forecast: Inputs,
+    obs: "Input | None" = None,
     event: str = "el_nino",
     probability: float | None = None,
     season: str | None = None,
@@ -28,8 +30,8 @@ def run_trigger(
     return_period: float | None = None,
     cost_loss: float = COST_LOSS,
     model: str | None = None,
-    issues: str | None = None,
-    leads: str | None = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
     any_index: bool = False,
     **options: Unpack[InputOptions],
 ) -> Trigger | YearlyTrigger:
@@ -38,7 +40,8 @@ def run_trigger(
     Parameters
     ----------
     *forecast
-        A file or a stored name. Files given as ``NAME=FILE`` under one name are joined.
+        A file, a stored name, an array or a table. Files given as
+        ``NAME=FILE`` under one name are joined.
     obs, any_index
         As in `run_verify`.
     event, probability, issues, leads
@@ -61,7 +64,7 @@ def run_trigger(
     ...     ek.run_trigger(file).counts()["hits"].item()
     1
     """
-    given = inputs.forecasts([str(spec) for spec in forecast], **file_options(options))
+    given = inputs.forecasts(forecast, **file_options(options))
     if len(given) != 1:
         raise InputError("a trigger takes one forecast; join files as NAME=FILE NAME=FILE")
     (chosen,) = given.values()

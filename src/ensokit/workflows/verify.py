@@ -16,14 +16,15 @@ from ensokit.core.forecasts import (
     states_phases,
     value_names,
 )
-from ensokit.core.leads import lead_groups, lead_list
+from ensokit.core.leads import Leads, lead_groups, lead_list, lead_text
+from ensokit.core.months import Period
 from ensokit.core.options import InputOptions, file_options, observation_options
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import select
+from ensokit.core.words import separated
 from ensokit.diagnosis import drift
 from ensokit.ensembles.observations import observed_anomalies
 from ensokit.indices.comparable import ONI, Forecasts, OtherIndex, checked
-from ensokit.io.files import FilePath
 from ensokit.verification.cases import Cases
 from ensokit.verification.groups import extent
 from ensokit.verification.intervals import Intervals
@@ -32,6 +33,7 @@ from ensokit.verification.plume import plume_mean
 from ensokit.verification.ranking import model_scores
 from ensokit.verification.tables import Layout
 from ensokit.workflows import inputs
+from ensokit.workflows.inputs import Input, Inputs
 
 RESAMPLES = 2000
 _NAMED_CATEGORIES = {"enso": ENSO, "strength": STRENGTH, "none": None}
@@ -39,18 +41,18 @@ _NAMED_CATEGORIES = {"enso": ENSO, "strength": STRENGTH, "none": None}
 
 @keeps_notes
 def run_verify(
-    *forecasts: FilePath,
-    obs: FilePath | None = None,
-    issues: str | None = None,
-    leads: str | None = None,
-    older: Sequence[str] = (),
+    *forecasts: Inputs,
+    obs: "Input | None" = None,
+    issues: Period | None = None,
+    leads: Leads | None = None,
+    older: Sequence[str] | None = None,
     split: str | None = None,
-    by: str | None = None,
-    blend: Sequence[str] = (),
+    by: str | Sequence[str] | None = None,
+    blend: Sequence[str] | None = None,
     interval: str = "jackknife",
     resamples: int | None = None,
     seed: int | None = None,
-    categories: str | None = None,
+    categories: str | Categories | None = None,
     scheme: str | None = None,
     any_index: bool = False,
     remove_drift: bool = False,
@@ -61,7 +63,8 @@ def run_verify(
     Parameters
     ----------
     *forecasts
-        Files or stored names, as ``FILE`` or ``NAME=FILE``. Files under one name are joined.
+        Files, stored names, arrays or tables, with any name as ``NAME=FILE`` or ``{name: data}``.
+        Those under one name are joined.
     obs
         The observations; by default, the best record of the index that most issues forecast.
     issues, leads, older, scheme
@@ -94,13 +97,13 @@ def run_verify(
     0.125
     """
     intervals = _intervals(interval, resamples, seed)
-    given: Forecasts = inputs.forecasts([str(spec) for spec in forecasts], **file_options(options))
+    given: Forecasts = inputs.forecasts(forecasts, **file_options(options))
     observed = observations(given, obs, issues, options)
     other_index = index_request(any_index, obs)
     if remove_drift:
         given, observed = _without_drift(given, observed)
-    older = [older] if isinstance(older, str) else older
-    leads = _leads_with_older(leads, given, older)
+    older = [older] if isinstance(older, str) else older or []
+    leads = None if leads is None else _leads_with_older(lead_text(leads), given, older)
     cases = match(
         _with_plume_means(given),
         observed,
@@ -116,11 +119,12 @@ def run_verify(
             f"`{'scheme' if scheme else 'categories'}=` does not apply, since no probabilities are "
             "scored: they take members or an sd, and for the phases, anomalies of a Niño index"
         )
-    for name in [blend] if isinstance(blend, str) else blend:
+    for name in [blend] if isinstance(blend, str) else blend or []:
         if "+" not in name:
             raise InputError(f"`blend={name}` names one forecast; write two or more as A+B")
         cases = cases.blend(*name.split("+"), name=name)
-    layout = Layout(leads, split, by.replace(" ", "").split(",") if by else [], intervals)
+    split = None if split is None else months.label(months.ordinal(split))
+    layout = Layout(leads, split, separated(by or []), intervals)
     layout.check(cases.data)
     cases = Cases(cases.data.assign_attrs(layout.attrs()))
     plume = next(filter(_has_several_models, given.values()), None)
@@ -135,7 +139,7 @@ def run_verify(
 
 
 def observations(
-    forecasts: Forecasts, obs: FilePath | None, issues: str | None, options: InputOptions
+    forecasts: Forecasts, obs: "Input | None", issues: Period | None, options: InputOptions
 ) -> xr.DataArray:
     """The observations that were named, or those of the index that most of the issues forecast."""
     if not forecasts:
@@ -155,7 +159,7 @@ def observations(
         return inputs.observed_record(chosen, obs, **obs_options)
 
 
-def index_request(any_index: bool, obs: FilePath | None) -> OtherIndex:
+def index_request(any_index: bool, obs: "Input | None") -> OtherIndex:
     """Naming observations of an index that no issue forecasts is a request to score on it."""
     if any_index:
         return "allow"
@@ -192,11 +196,11 @@ def _without_drift(given: Forecasts, observed: xr.DataArray) -> tuple[Forecasts,
     return corrected, observed
 
 
-def _leads_with_older(leads: str | None, given: Forecasts, older: Sequence[str]) -> str | None:
+def _leads_with_older(leads: str, given: Forecasts, older: Sequence[str]) -> str:
     """Lead groups that begin at an older forecast's first lead gain the lead that it moves to."""
     firsts = [int(given[name]["lead"][0]) for name in older if name in given]
     others = [int(forecast["lead"][0]) for name, forecast in given.items() if name not in older]
-    if not (leads and firsts and others) or len(lead_groups(leads)) == 1:
+    if not (firsts and others) or len(lead_groups(leads)) == 1:
         return leads
     first = lead_list(leads)[0]
     if max(others) < first == max(firsts):
@@ -223,12 +227,16 @@ def _has_several_models(forecast: xr.Dataset) -> bool:
     return has_values and carried_dims(forecast) == ["model"] and forecast.sizes["model"] > 1
 
 
-def _categories(text: str | None, scheme: str | None, given: Forecasts) -> Categories | None:
+def _categories(
+    text: str | Categories | None, scheme: str | None, given: Forecasts
+) -> Categories | None:
     if scheme == "quartile" and text not in (None, "enso"):
         raise InputError("quartiles are categories of their own; leave `categories=` out")
     if text is None:
         carried = {stated_categories(f) for f in given.values() if "edges" in f.coords}
         return carried.pop() if len(carried) == 1 else ENSO
+    if isinstance(text, Categories):
+        return text
     if text in _NAMED_CATEGORIES:
         return _NAMED_CATEGORIES[text]
     try:

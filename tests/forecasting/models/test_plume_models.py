@@ -3,6 +3,7 @@ import pytest
 import xarray as xr
 from scipy.signal import lfilter
 
+import ensokit as ek
 from ensokit import load, plume_mean
 from ensokit.core import months
 from ensokit.core.alignment import at_targets
@@ -17,7 +18,6 @@ from ensokit.forecasting.models.consolidated import (
     Parts,
     blended,
     dynamical_mean,
-    fit_parts,
 )
 from ensokit.forecasting.models.plume import Members, Plume
 from ensokit.forecasting.observations import as_observations
@@ -186,7 +186,7 @@ def test_the_plume_is_anchored_when_oisst_parts_from_the_record(gap, taken_off):
 
     def parts(*readings):
         past = as_observations(sst, None, inputs, readings).as_of(months.ordinal("2018-06"))
-        return fit_parts(past)(past)
+        return ek.Consolidated().fit(past).parts(past)
 
     plain, anchored = parts(), parts(oisst.assign_attrs(dataset="OISSTv2.1"))
     assert anchored.anchor == pytest.approx(taken_off, abs=0.03)
@@ -268,9 +268,9 @@ def test_last_months_plume_serves_until_this_months_is_out():
     sst, inputs = world()
     plume = inputs["plume"].sel(issue=slice(None, "2018-05"))
     past = as_observations(sst, None, {"plume": plume}).as_of(months.ordinal("2018-06"))
-    older = fit_parts(past)(past)
+    older = ek.Consolidated().fit(past).parts(past)
     assert months.label(older.plume_issue) == "2018-05"
-    then = fit_parts(past)(past.before(past.issue - 1))
+    then = ek.Consolidated().fit(past).parts(past.before(past.issue - 1))
     np.testing.assert_allclose(older.plume.mean, then.plume.mean[1:])
     assert issued(Plume(), sst, {"plume": plume}, "2018-06") is None
     assert issued(Consolidated(), sst, {"plume": plume}, "2018-07") is None

@@ -21,6 +21,6 @@ BEST_FIRST = ("consolidated", "multivariate")
 
 def named(name: str) -> Model:
     """The built-in model of that name."""
-    if name not in MODELS:
+    if name.lower() not in MODELS:
         raise InputError(f"there is no model called {name}; choose one of {', '.join(MODELS)}")
-    return MODELS[name]
+    return MODELS[name.lower()]

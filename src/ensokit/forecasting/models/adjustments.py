@@ -77,7 +77,7 @@ def has_tropics(past: Past) -> bool:
     return bool(present.sum() >= LEAST_MONTHS and present[-LONGEST_DELAY - 1 :].any())
 
 
-def removed(past: Past) -> tuple[Past, float]:
+def without_warming(past: Past) -> tuple[Past, float]:
     """The series without their slow changes, and the level that the forecast gets back.
 
     Modes are made relative to the tropics, and lose their own slow means. Niño 3.4 loses that of

@@ -31,10 +31,19 @@ class Climatology:
 
     years: ClassVar[int] = TRAINING_YEARS
 
-    def fit(self, past: Past) -> Forecaster:
+    def fit(self, past: Past) -> "FittedClimatology":
         paths = [rows[-30:, 1:] for rows in _trajectories(past)]
-        by_month = [Prediction(rows.mean(0), np.cov(rows.T)) for rows in paths]
-        return lambda now: by_month[now.issue % 12]
+        return FittedClimatology([Prediction(rows.mean(0), np.cov(rows.T)) for rows in paths])
+
+
+@dataclass(frozen=True, eq=False)
+class FittedClimatology:
+    """The prediction for each issue month, from January."""
+
+    by_month: list[Prediction]
+
+    def __call__(self, now: Past) -> Prediction:
+        return self.by_month[now.issue % 12]
 
 
 @dataclass(frozen=True)
@@ -51,15 +60,20 @@ class Persistence:
 
     years: ClassVar[int] = TRAINING_YEARS
 
-    def fit(self, past: Past) -> Forecaster:
+    def fit(self, past: Past) -> "FittedPersistence":
         errors = [rows[:, 1:] - rows[:, :1] for rows in _trajectories(past)]
-        covariance = [rows.T @ rows / len(rows) for rows in errors]
+        return FittedPersistence(np.array([rows.T @ rows / len(rows) for rows in errors]))
 
-        def forecast(now: Past) -> Prediction | None:
-            mean = np.full(HORIZON, now.values[-1, 0])
-            return None if np.isnan(mean[0]) else Prediction(mean, covariance[now.issue % 12])
 
-        return forecast
+@dataclass(frozen=True, eq=False)
+class FittedPersistence:
+    """The ``covariance (issue month, lead, lead)`` of the errors of persistence."""
+
+    covariance: Floats
+
+    def __call__(self, now: Past) -> Prediction | None:
+        mean = np.full(HORIZON, now.values[-1, 0])
+        return None if np.isnan(mean[0]) else Prediction(mean, self.covariance[now.issue % 12])
 
 
 @dataclass(frozen=True)

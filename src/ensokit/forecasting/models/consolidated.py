@@ -1,8 +1,7 @@
 """The plume's dynamical models, corrected by their record and blended with a statistical one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -11,12 +10,12 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.seasons import three_month_mean
 from ensokit.ensembles.members import mean_of
 from ensokit.forecasting.models import adjustments
-from ensokit.forecasting.models.multivariate import Multivariate
+from ensokit.forecasting.models.multivariate import FittedMultivariate, Multivariate
 from ensokit.forecasting.models.plume import (
     LEADS,
     PLUME_LEADS,
     Members,
-    fit_gaussian,
+    PlumeGaussian,
     from_observations,
     has_start,
     members,
@@ -26,7 +25,7 @@ from ensokit.forecasting.models.plume import (
     recency,
 )
 from ensokit.forecasting.nowcast.readings import offsets, usual_offset
-from ensokit.forecasting.protocol import Forecaster, Past, Prediction
+from ensokit.forecasting.protocol import Past, Prediction
 from ensokit.forecasting.start import with_start_error
 
 MONTHS_OLD = 1  # at most, of the plume that is used
@@ -36,14 +35,13 @@ PLUME_WEIGHT = 2
 ERROR_CORRELATION = 0.75  # of the two parts; assumed, since twenty years cannot measure it
 ROUGHNESS = 0.1  # °C: the part of a difference between them that no smooth path need follow
 HANDOVER = 6  # months after the plume's last season, in which the widths return to the model's own
-ErrorRegression = Callable[[Past, int, Floats, Floats], Prediction]
 
 OVERLAP = LEADS + 2.0  # about this many issues in a row share one error
-PRIOR_CASES = 5  # independent cases' worth of belief that no correction is needed
+PRIOR_CASES = 5  # independent cases' worth of prior evidence that no correction is needed
 LEAST_ISSUES = 48  # a shorter record holds one or two events, and its corrections do harm
 USUAL_GAP = 0.2  # °C; a gap of this size is half noise
 LASTING = 12  # months in which a gap fades to 1/e
-MONTHS = 3
+GAP_MONTHS = 3
 
 
 @dataclass(frozen=True)
@@ -71,14 +69,11 @@ class Consolidated:
     accepts: ClassVar[tuple[str, ...]] = ("weekly",)
     months_old: ClassVar[int] = MONTHS_OLD
 
-    def fit(self, past: Past) -> Forecaster:
-        parts_at = fit_parts(past)
-
-        def forecast(now: Past) -> Prediction | None:
-            parts = parts_at(now)
-            return blended(parts) if parts else None
-
-        return forecast
+    def fit(self, past: Past) -> "FittedConsolidated":
+        earlier = members(past)
+        path, _ = _anchored(past, earlier)
+        correction = PlumeCorrection.fit(past, earlier.issues, path)
+        return FittedConsolidated(Multivariate().fit(past), correction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,16 +88,33 @@ class Parts:
     plume_issue: int
     anchor: float
 
+    @property
+    def seasons_of_months(self) -> Floats:
+        """The weights ``(plume's lead, month)`` that average the statistical months to seasons."""
+        own = self.statistical
+        return three_month_mean(np.eye(own.mean.size), axis=0)[self.plume.leads - own.first_lead]
 
-def fit_parts(past: Past) -> Callable[[Past], Parts | None]:
-    """Fit both parts of `Consolidated`. An issue has none if it lacks a plume or a start."""
-    earlier = members(past)
-    path, _ = _anchored(past, earlier)
-    predictors = error_predictors(earlier.issues, path)
-    corrected = fit_error_regression(past, earlier.issues, path, predictors)
-    statistical = Multivariate().fit(past)
+    @property
+    def plume_weight(self) -> Floats:
+        """The plume's share of the blend, at each of its leads."""
+        window = self.seasons_of_months
+        variance = (window @ self.statistical.covariance @ window.T).diagonal()
+        return np.asarray(variance / (variance + self.plume.sd**2 / PLUME_WEIGHT))
 
-    def parts(now: Past) -> Parts | None:
+
+@dataclass(frozen=True, eq=False)
+class FittedConsolidated:
+    """What `Consolidated` has learnt: its ``statistical`` model and the plume's ``correction``."""
+
+    statistical: FittedMultivariate
+    correction: "PlumeCorrection"
+
+    def __call__(self, now: Past) -> Prediction | None:
+        parts = self.parts(now)
+        return blended(parts) if parts else None
+
+    def parts(self, now: Past) -> Parts | None:
+        """The two forecasts and their weights; None if the issue lacks a plume or a start."""
         now = now.bridged()
         newest = members(now, since=now.issue - MONTHS_OLD - 1)  # one more shows its revision
         path, bias = _anchored(now, newest)
@@ -111,18 +123,17 @@ def fit_parts(past: Past) -> Callable[[Past], Parts | None]:
             return None
         row = np.flatnonzero(usable)[-1]
         issue = int(newest.issues[row])
-        plume = corrected(now, issue, path[row], error_predictors(newest.issues, path)[row])
+        predictors = error_predictors(newest.issues, path)[row]
+        plume = self.correction.predict(now, issue, path[row], predictors)
         ahead = plume.leads >= 1
         mean, doubt = plume.mean[ahead], bias[row, : ahead.size][ahead] / 2
         width = adjustments.width_factor(mean)
         covariance = plume.covariance[np.ix_(ahead, ahead)] * np.outer(width, width)
         plume = Prediction(mean, covariance + np.outer(doubt, doubt), averaging=3, first_lead=1)
-        months = with_start_error(statistical, now)
+        months = with_start_error(self.statistical, now)
         if months is None:
             return None
         return Parts(months, adjustments.beyond_record(plume, now.seasons), issue, 2 * doubt[0])
-
-    return parts
 
 
 def blended(parts: Parts) -> Prediction:
@@ -132,10 +143,9 @@ def blended(parts: Parts) -> Prediction:
     therefore stay as they are, and a difference is carried on beyond the plume without a jump.
     """
     own, plume = parts.statistical, parts.plume
-    window = three_month_mean(np.eye(own.mean.size), axis=0)[plume.leads - own.first_lead]
+    window, share = parts.seasons_of_months, parts.plume_weight
     covariance = window @ own.covariance @ window.T
     own_sd = np.sqrt(covariance.diagonal())
-    share = own_sd**2 / (own_sd**2 + plume.sd**2 / PLUME_WEIGHT)  # the plume's
     roughness = ROUGHNESS**2 * np.eye(share.size)
     difference = share * (plume.mean - window @ own.mean)
     shift = own.covariance @ window.T @ np.linalg.solve(covariance + roughness, difference)
@@ -186,49 +196,58 @@ def error_predictors(issues: Ints, plume_mean: Floats) -> Floats:
     return np.nan_to_num(np.stack(predictors, -1))
 
 
-def fit_error_regression(
-    past: Past, issues: Ints, plume_mean: Floats, predictors: Floats
-) -> ErrorRegression:
-    """Learn to turn a ``plume_mean (lead)`` of ONI and its `error_predictors` into a prediction.
+@dataclass(frozen=True, eq=False)
+class PlumeCorrection:
+    """A ridge regression of the plume's error on its `error_predictors`, at each lead.
 
-    Widths come from each year's errors under a fit to the other years. They grow with the
-    predictors' leverage h, as ``√(1 + OVERLAP × h)``, so an unprecedented plume gets a wide one.
+    ``slopes`` is on ``(lead, predictor)``, and ``inverse`` is that of each lead's normal matrix.
     """
-    errors = observed_oni(past, issues[:, None] + LEADS) - plume_mean
-    verified = np.isfinite(errors)
-    trusted = verified.sum(0).max() >= LEAST_ISSUES
-    predictors = predictors * trusted
-    weighted = (recency(past, issues) * verified)[..., None] * predictors
-    # Years run from March, when one event gives way to the next.
-    years, year = np.unique(months.year(issues - 2), return_inverse=True)
-    in_year = np.eye(years.size)[:, year]
-    gram = np.tensordot(in_year, weighted[..., None] * predictors[..., None, :], 1)
-    moment = np.tensordot(in_year, weighted * np.nan_to_num(errors)[..., None], 1)[..., None]
-    normal = gram.sum(0) + PRIOR_CASES * OVERLAP[:, None, None] * np.eye(predictors.shape[-1])
-    inverse = np.linalg.inv(normal) * trusted
-    slopes = (inverse @ moment.sum(0))[..., 0]
-    without_year = np.linalg.solve(normal - gram, moment.sum(0) - moment)[..., 0]
 
-    def inflation(predictors: Floats) -> Floats:
-        leverage = (predictors[..., None, :] @ inverse @ predictors[..., None])[..., 0, 0]
-        factor: Floats = np.sqrt(1 + OVERLAP * leverage)
-        return factor
+    slopes: Floats
+    inverse: Floats
+    gaussian: PlumeGaussian
 
-    held_out = plume_mean + (predictors * without_year[year]).sum(-1)
-    gaussian = fit_gaussian(past, issues, held_out, inflation(predictors))
+    @classmethod
+    def fit(cls, past: Past, issues: Ints, plume_mean: Floats) -> Self:
+        """Learn from the earlier ``plume_mean (issue, lead)`` of ONI.
 
-    def predict(now: Past, issue: int, plume_mean: Floats, predictors: Floats) -> Prediction:
-        corrected = plume_mean + (predictors * slopes).sum(-1)
-        return gaussian(now, issue, corrected, inflation(predictors))
+        Widths come from each year's errors under a fit to the other years.
+        """
+        errors = observed_oni(past, issues[:, None] + LEADS) - plume_mean
+        verified = np.isfinite(errors)
+        trusted = verified.sum(0).max() >= LEAST_ISSUES
+        predictors = error_predictors(issues, plume_mean) * trusted
+        weighted = (recency(past, issues) * verified)[..., None] * predictors
+        # Years run from March, when one event gives way to the next.
+        years, year = np.unique(months.year(issues - 2), return_inverse=True)
+        in_year = np.eye(years.size)[:, year]
+        gram = np.tensordot(in_year, weighted[..., None] * predictors[..., None, :], 1)
+        moment = np.tensordot(in_year, weighted * np.nan_to_num(errors)[..., None], 1)[..., None]
+        normal = gram.sum(0) + PRIOR_CASES * OVERLAP[:, None, None] * np.eye(predictors.shape[-1])
+        inverse = np.linalg.inv(normal) * trusted
+        slopes = (inverse @ moment.sum(0))[..., 0]
+        without_year = np.linalg.solve(normal - gram, moment.sum(0) - moment)[..., 0]
+        held_out = plume_mean + (predictors * without_year[year]).sum(-1)
+        gaussian = PlumeGaussian.fit(past, issues, held_out, _inflation(predictors, inverse))
+        return cls(slopes, inverse, gaussian)
 
-    return predict
+    def predict(self, now: Past, issue: int, plume_mean: Floats, predictors: Floats) -> Prediction:
+        """The corrected seasons, from one ``plume_mean (lead)`` and its `error_predictors`."""
+        corrected = plume_mean + (predictors * self.slopes).sum(-1)
+        return self.gaussian.predict(now, issue, corrected, _inflation(predictors, self.inverse))
+
+
+def _inflation(predictors: Floats, inverse: Floats) -> Floats:
+    """``√(1 + OVERLAP × h)`` for the leverage h, so an unprecedented plume gets a wide range."""
+    leverage = (predictors[..., None, :] @ inverse @ predictors[..., None])[..., 0, 0]
+    return np.asarray(np.sqrt(1 + OVERLAP * leverage))
 
 
 def warm_bias(past: Past, issues: Ints) -> Floats:
     """By how much ``(issue, lead)`` the plume's basis is expected to be warmer than the record.
 
     The gap D is OISST less the record, beyond what is usual for the time of year, over the last
-    `MONTHS` that both held before the issue. ``D³ / (D² + USUAL_GAP²)`` of it counts, and fades.
+    `GAP_MONTHS` that both held. ``D³ / (D² + USUAL_GAP²)`` of it counts, and fades.
     """
     gaps = []
     for reading in past.readings.get(nino34_name(past), ()):
@@ -241,7 +260,7 @@ def warm_bias(past: Past, issues: Ints) -> Floats:
         return np.zeros((issues.size, LEADS.size))
     gap = mean_of(np.array(gaps), 0)
     shared = past.time[np.isfinite(gap)]
-    last = shared.searchsorted(issues)[:, None] - np.arange(1, MONTHS + 1)
+    last = shared.searchsorted(issues)[:, None] - np.arange(1, GAP_MONTHS + 1)
     recent = np.where(last >= 0, gap[shared[last.clip(0)] - past.start], 0).mean(1)
     age = (issues - 1 - shared[last[:, 0].clip(0)]).clip(0)
     counted = recent**3 / (recent**2 + USUAL_GAP**2)

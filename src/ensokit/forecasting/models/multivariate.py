@@ -1,8 +1,7 @@
 """A statistical forecast from the index and whatever other monthly series are at hand."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
+from ensokit.core.lines import fit_line
 from ensokit.forecasting import late_data
 from ensokit.forecasting.models import adjustments, oscillator
 from ensokit.forecasting.models.adjustments import STAND_INS
@@ -26,8 +26,6 @@ FOLDS = 4
 RECENT = 6 * oscillator.MEMORY + LONGEST_DELAY  # months that a forecast looks back
 # Cross-validation cannot see the climate drift; on climate simulations it is this much too sure.
 WIDENING = 1.05
-
-_Fit = Callable[[Past], Prediction]
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class FittedMultivariate:
 
     past: Past = field(repr=False)
     removes_warming: bool
-    _fits: dict[tuple[int, ...], _Fit] = field(default_factory=dict, repr=False)
+    _fits: dict[tuple[int, ...], list["SeriesFit"]] = field(default_factory=dict, repr=False)
 
     @property
     def predictors(self) -> list[str]:
@@ -70,14 +68,26 @@ class FittedMultivariate:
         months_late = _delays(now)
         if months_late[0]:
             return None
+        start, level = self._prepared(now.last_years(Multivariate.years))
+        prediction, *of_long_series = (fit.predict(start) for fit in self.fits(months_late))
+        for long in of_long_series:
+            mean = (1 - LONG_SHARE) * prediction.mean + LONG_SHARE * long.mean
+            prediction = Prediction(mean, prediction.covariance)
+        return adjustments.adjusted(prediction, now, level)
+
+    def fits(self, months_late: Ints | None = None) -> list["SeriesFit"]:
+        """The fit to all usable series, and any to the long ones alone.
+
+        ``months_late`` is the delay of each series; by default that at the fit.
+        """
+        months_late = _delays(self.past) if months_late is None else months_late
         key = tuple(months_late)
         if key not in self._fits:
             self._fits[key] = _train(self._prepared(self.past)[0], months_late)
-        start, level = self._prepared(now.last_years(Multivariate.years))
-        return adjustments.adjusted(self._fits[key](start), now, level)
+        return self._fits[key]
 
     def _prepared(self, past: Past) -> tuple[Past, float]:
-        return adjustments.removed(past) if self.removes_warming else (past, 0.0)
+        return adjustments.without_warming(past) if self.removes_warming else (past, 0.0)
 
 
 def left_out(past: Past) -> dict[str, str]:
@@ -140,52 +150,62 @@ def _precursor(values: Floats) -> int:
     return int(gain.argmax())
 
 
-def _train(past: Past, months_late: Ints) -> _Fit:
+def _train(past: Past, months_late: Ints) -> list["SeriesFit"]:
     if np.isfinite(np.diff(past.values[-12 * TRAINING_YEARS :, 0])).sum() < LEAST_MONTHS:
         raise InputError(
             f"the index before {months.label(past.issue)} has too many gaps for this model; "
             f"it needs {LEAST_MONTHS} pairs of consecutive months"
         )
     columns = predictors(past, months_late)
-    from_all = _regression(past, columns, months_late, with_widths=True)
+    from_all = SeriesFit.of(past, columns, months_late, with_widths=True)
     held = np.isfinite(past.values).sum(0)
     long = [k for k in columns if held[k] >= 12 * LONG_RECORD]
     if long[:1] != [0] or not 1 < len(long) < len(columns):
-        return from_all
-    from_long = _regression(past, long, months_late, with_widths=False)
-
-    def forecast(now: Past) -> Prediction:
-        first = from_all(now)
-        mean = (1 - LONG_SHARE) * first.mean + LONG_SHARE * from_long(now).mean
-        return Prediction(mean, first.covariance)
-
-    return forecast
+        return [from_all]
+    return [from_all, SeriesFit.of(past, long, months_late, with_widths=False)]
 
 
-def _regression(past: Past, columns: list[int], months_late: Ints, *, with_widths: bool) -> _Fit:
-    """The oscillator of these columns, fitted over the months that they share."""
-    delays = months_late[columns]
-    values = late_data.newest_known(past.values[:, columns], delays)[-12 * TRAINING_YEARS :]
-    values = values[np.argmax(~np.isnan(values).any(1)) :]
-    time = past.time[-len(values) :]
-    level, slope = _trend(values, time - past.issue)
-    departures = values - level - slope * (time - past.issue)[:, None]
-    scale = np.sqrt(np.nanmean(departures**2, 0)) + 1e-12
-    cases = _cases(departures / scale, int(time[0]))
-    model = oscillator.fit(*cases)
-    covariance = scale[0] ** 2 * _calibrated(model, *cases) if with_widths else None
+@dataclass(frozen=True, eq=False)
+class SeriesFit:
+    """The oscillator of some ``columns`` of a `Past`, which come ``delays`` months late.
 
-    def forecast(now: Past) -> Prediction:
-        recent = late_data.newest_known(now.values[-RECENT:, columns], delays)
-        since_fit = now.issue - past.issue + np.arange(-len(recent), HORIZON)
-        normal = level + slope * since_fit[:, None]
-        standardised = (recent - normal[:-HORIZON]) / scale
+    It works on ``(series − level − slope × months since issue) / scale``.
+    """
+
+    issue: int
+    columns: list[int]
+    delays: Ints
+    level: Floats
+    slope: Floats
+    scale: Floats
+    model: oscillator.Oscillator
+
+    covariance: Floats | None  # (month of the start, lead, lead)
+
+    @classmethod
+    def of(cls, past: Past, columns: list[int], months_late: Ints, *, with_widths: bool) -> Self:
+        """Fit over the months that the columns share."""
+        delays = months_late[columns]
+        values = late_data.newest_known(past.values[:, columns], delays)[-12 * TRAINING_YEARS :]
+        values = values[np.argmax(~np.isnan(values).any(1)) :]
+        time = past.time[-len(values) :]
+        level, slope = _trend(values, time - past.issue)
+        departures = values - level - slope * (time - past.issue)[:, None]
+        scale = np.sqrt(np.nanmean(departures**2, 0)) + 1e-12
+        cases = _cases(departures / scale, int(time[0]))
+        model = oscillator.fit(*cases)
+        covariance = scale[0] ** 2 * _calibrated(model, *cases) if with_widths else None
+        return cls(past.issue, columns, delays, level, slope, scale, model, covariance)
+
+    def predict(self, now: Past) -> Prediction:
+        recent = late_data.newest_known(now.values[-RECENT:, self.columns], self.delays)
+        since_fit = now.issue - self.issue + np.arange(-len(recent), HORIZON)
+        normal = self.level + self.slope * since_fit[:, None]
+        standardised = (recent - normal[:-HORIZON]) / self.scale
         month = (now.issue - 1) % 12
-        path = model.forecast(oscillator.states(standardised)[-1], month)
-        mean = normal[-HORIZON:, 0] + scale[0] * path
-        return Prediction(mean, None if covariance is None else covariance[month])
-
-    return forecast
+        path = self.model.forecast(oscillator.states(standardised)[-1], month)
+        mean = normal[-HORIZON:, 0] + self.scale[0] * path
+        return Prediction(mean, None if self.covariance is None else self.covariance[month])
 
 
 def _trend(values: Floats, time: Ints) -> tuple[Floats, Floats]:
@@ -198,18 +218,15 @@ def _trend(values: Floats, time: Ints) -> tuple[Floats, Floats]:
     weight = (~np.isnan(blocks)).mean(1)
     annual = np.nansum(blocks, 1) / np.maximum(12 * weight, 1)
     when = time[len(values) % 12 :].reshape(years, 12, 1).mean(1)
-    mean = (weight * annual).sum(0) / weight.sum(0)
-    centre = (weight * when).sum(0) / weight.sum(0)
-    leverage = (weight * (when - centre) ** 2).sum(0)
-    slope = (weight * (when - centre) * annual).sum(0) / leverage
-    noise = (weight * (annual - mean - slope * (when - centre)) ** 2).sum(0) / (weight.sum(0) - 2)
+    line = fit_line(when.T, annual.T, weight.T)
+    variance_of_mean = line.residual_sd**2 / line.n
 
     def shrunk(estimate: Floats, variance: Floats, t: float) -> Floats:
         """An estimate that lies ``t`` standard errors from zero is halved."""
         return estimate * estimate**2 / (estimate**2 + t**2 * variance + 1e-300)
 
-    slope = shrunk(slope, noise / leverage, 4)
-    return shrunk(mean, noise / weight.sum(0), 2) - slope * centre, slope
+    slope = shrunk(line.slope, variance_of_mean / line.spread**2, 4)
+    return shrunk(line.mean, variance_of_mean, 2) - slope * line.centre, slope
 
 
 def _cases(x: Floats, first: int) -> tuple[Floats, Floats, Floats, Bools]:

@@ -1,8 +1,7 @@
 """IRI's recipe as a model, and the steps that every forecast from the model plume shares."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import xarray as xr
@@ -15,14 +14,12 @@ from ensokit.core.indices import INDICES
 from ensokit.core.seasons import three_month_mean
 from ensokit.ensembles.members import mean_of, plume_models
 from ensokit.forecasting.models.adjustments import beyond_record
-from ensokit.forecasting.protocol import Forecaster, Past, Prediction
+from ensokit.forecasting.protocol import Past, Prediction
 from ensokit.indices.anomalies import roni_factor
 
 LEADS = np.arange(-1, 10)
 PLUME_LEADS = LEADS[LEADS > 0]
 
-Gaussian = Callable[[Past, int, Floats, Floats | float], Prediction]
-Conversion = Callable[[Past, Ints, Floats], Floats]
 HALF_LIFE = 96  # months; the plume's models and their base periods keep being replaced
 ENOUGH_ISSUES = 36
 
@@ -48,19 +45,25 @@ class Plume:
 
     requires: ClassVar[tuple[str, ...]] = ("plume",)
 
-    def fit(self, past: Past) -> Forecaster:
+    def fit(self, past: Past) -> "FittedPlume":
         earlier = members(past)
         path = from_observations(past, earlier.issues, mean_of(earlier.values, 0))
-        gaussian = fit_gaussian(past, earlier.issues, path, 1.0)
+        return FittedPlume(PlumeGaussian.fit(past, earlier.issues, path, 1.0))
 
-        def forecast(now: Past) -> Prediction | None:
-            newest = members(now, since=now.issue)
-            path = from_observations(now, newest.issues, mean_of(newest.values, 0))
-            if not (has_start(now) and np.isfinite(path[:, 0]).any()):
-                return None
-            return beyond_record(gaussian(now, now.issue, path[0], 1.0), now.seasons, move=False)
 
-        return forecast
+@dataclass(frozen=True, eq=False)
+class FittedPlume:
+    """What `Plume` has learnt: the ``gaussian`` that goes with a mean of the plume."""
+
+    gaussian: "PlumeGaussian"
+
+    def __call__(self, now: Past) -> Prediction | None:
+        newest = members(now, since=now.issue)
+        path = from_observations(now, newest.issues, mean_of(newest.values, 0))
+        if not (has_start(now) and np.isfinite(path[:, 0]).any()):
+            return None
+        prediction = self.gaussian.predict(now, now.issue, path[0], 1.0)
+        return beyond_record(prediction, now.seasons, move=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,27 +108,35 @@ def from_observations(past: Past, issues: Ints, plume_mean: Floats) -> Floats:
     return np.column_stack([three_month_mean(monthly)[:, 1:-1], plume_mean])
 
 
-def fit_gaussian(
-    past: Past, issues: Ints, forecasts: Floats, inflation: Floats | float
-) -> Gaussian:
-    """Learn from ``forecasts (issue, lead)`` of ONI how to turn a new one into a prediction.
+@dataclass(frozen=True, eq=False)
+class PlumeGaussian:
+    """How a forecast of ONI becomes a prediction of the index that a `Past` names.
 
-    The prediction is of the index that ``past`` names. ``inflation`` is the factor by which
-    each forecast's error is expected to exceed the usual one.
+    ``to_roni`` is None if that index is ONI itself. An ``inflation`` is the factor by which a
+    forecast's error is expected to exceed the usual one.
     """
-    convert = fit_conversion(past)
-    observed = values_at(past.seasons, past.start, issues[:, None] + LEADS)
-    errors = observed - convert(past, issues, forecasts)
-    covariance = error_covariance(past, issues, errors / inflation)
 
-    def predict(now: Past, issue: int, forecast: Floats, inflation: Floats | float) -> Prediction:
-        mean = convert(now, np.array([issue]), forecast[None])[0]
-        spread = covariance(issue) * np.outer(inflation, inflation)
+    to_roni: "RoniConversion | None"
+    errors: "ErrorCovariance"
+
+    @classmethod
+    def fit(cls, past: Past, issues: Ints, forecasts: Floats, inflation: Floats | float) -> Self:
+        """Learn from earlier ``forecasts (issue, lead)`` of ONI."""
+        is_oni = past.description.index == INDICES["nino34"]
+        to_roni = None if is_oni else RoniConversion.fit(past)
+        if to_roni:
+            forecasts = to_roni.convert(past, issues, forecasts)
+        errors = values_at(past.seasons, past.start, issues[:, None] + LEADS) - forecasts
+        return cls(to_roni, ErrorCovariance.fit(past, issues, errors / inflation))
+
+    def predict(self, now: Past, issue: int, mean: Floats, inflation: Floats | float) -> Prediction:
+        """The prediction from the ``mean (lead)`` of a plume that came out in ``issue``."""
+        if self.to_roni:
+            mean = self.to_roni.convert(now, np.array([issue]), mean[None])[0]
+        spread = self.errors.at(issue) * np.outer(inflation, inflation)
         size = int(np.isfinite(mean).cumprod().sum())
         first_lead = issue - now.issue + int(LEADS[0])
         return Prediction(mean[:size], spread[:size, :size], averaging=3, first_lead=first_lead)
-
-    return predict
 
 
 def nino34(past: Past) -> Floats:
@@ -158,17 +169,36 @@ def has_start(past: Past) -> bool:
     return bool(np.isfinite(past.values[-2:, 0] + nino34(past)[-2:]).all())
 
 
-def fit_conversion(past: Past) -> Conversion:
-    """A function from forecasts ``(issue, lead)`` of ONI to the index that ``past`` names.
+@dataclass(frozen=True, eq=False)
+class RoniConversion:
+    """``RONI = f(month) × (ONI − T)``, where T is the tropical mean anomaly that the two imply.
 
-    ``RONI = f(month) × (ONI − T)``, where T is the tropical mean anomaly that the two indices
-    imply. At each lead T is regressed on its last month and its last two years, on the last
-    Niño 3.4, and on ONI at the target and a season earlier, because the tropics lag the Pacific.
+    At each lead T is regressed on its last month and its last two years, on the last Niño 3.4, and
+    on ONI at the target and a season earlier, because the tropics lag the Pacific. ``slopes`` is on
+    ``(lead, predictor)``, in that order, with the intercept last.
     """
-    if past.description.index == INDICES["nino34"]:
-        return lambda now, issues, oni: oni
 
-    def predictors(now: Past, issues: Ints, oni: Floats) -> Floats:
+    slopes: Floats
+
+    @classmethod
+    def fit(cls, past: Past) -> Self:
+        targets = past.time[:, None] + LEADS
+        observed = observed_oni(past, targets)
+        tropics = observed - values_at(past.seasons, past.start, targets) / roni_factor(targets)
+        design = cls._predictors(past, past.time, observed)
+        known = np.isfinite(design.sum(-1) + tropics).all(1)
+        if known.sum() < 60:
+            raise InputError("to turn the plume into RONI, nino34 and rnino34 must share six years")
+        slopes = np.linalg.pinv(design[known].swapaxes(0, 1), 1e-8) @ tropics[known].T[..., None]
+        return cls(slopes[..., 0])
+
+    def convert(self, now: Past, issues: Ints, oni: Floats) -> Floats:
+        """RONI from forecasts ``(issue, lead)`` of ONI."""
+        expected_tropics = (self._predictors(now, issues, oni) * self.slopes).sum(-1)
+        return np.asarray(roni_factor(issues[:, None] + LEADS) * (oni - expected_tropics))
+
+    @staticmethod
+    def _predictors(now: Past, issues: Ints, oni: Floats) -> Floats:
         tropics = nino34(now) - now.values[:, 0] / roni_factor(now.time)
         recent = values_at(tropics, now.start, issues[:, None] + np.arange(-24, 0))
         usual = np.nansum(recent, 1) / np.isfinite(recent).sum(1).clip(1)
@@ -177,61 +207,58 @@ def fit_conversion(past: Past) -> Conversion:
         columns = recent[:, -1:], usual[:, None], last, oni, season_earlier, 1.0
         return np.stack(np.broadcast_arrays(*columns), -1)
 
-    targets = past.time[:, None] + LEADS
-    observed = observed_oni(past, targets)
-    tropics = observed - values_at(past.seasons, past.start, targets) / roni_factor(targets)
-    design = predictors(past, past.time, observed)
-    known = np.isfinite(design.sum(-1) + tropics).all(1)
-    if known.sum() < 60:
-        raise InputError("to turn the plume into RONI, nino34 and rnino34 must share six years")
-    slopes = np.linalg.pinv(design[known].swapaxes(0, 1), 1e-8) @ tropics[known].T[..., None]
-
-    def convert(now: Past, issues: Ints, oni: Floats) -> Floats:
-        expected_tropics = (predictors(now, issues, oni) * slopes[..., 0]).sum(-1)
-        return np.asarray(roni_factor(issues[:, None] + LEADS) * (oni - expected_tropics))
-
-    return convert
-
 
 def recency(past: Past, issues: Ints) -> Floats:
     """The weight ``(issue, 1)`` of each issue in a fit, which halves every `HALF_LIFE` months."""
     return 0.5 ** ((past.issue - issues[:, None]) / HALF_LIFE)
 
 
-def error_covariance(past: Past, issues: Ints, errors: Floats) -> Callable[[int], Floats]:
-    """The covariance ``(lead, lead)`` at any issue, from past ``errors (issue, lead)`` in °C.
+@dataclass(frozen=True, eq=False)
+class ErrorCovariance:
+    """How wrong forecasts from the plume have been, in °C².
 
     ``variance = v(lead) × exp(a cos θ + b sin θ)``, where θ is the target's time of year, with
-    one correlation between leads for all seasons. Errors are taken about zero, so a bias counts.
-    Until `ENOUGH_ISSUES` are verified, those of damped persistence make up the number.
+    one correlation between leads for all seasons. ``usual (lead, lead)`` has v on its diagonal,
+    and ``harmonic`` is (a, b).
     """
-    verified = np.isfinite(errors)
-    weights = recency(past, issues) * verified
-    lacking = (ENOUGH_ISSUES - verified.sum(0)).clip(0)
-    if lacking.any():
-        starts, stand_ins = _persistence_errors(past)
-        issues = np.append(issues, starts)
-        errors = np.vstack([errors, stand_ins])
-        weights = np.vstack([weights, np.broadcast_to(lacking / starts.size, stand_ins.shape)])
-    errors = np.nan_to_num(errors)
-    cycle = _annual_cycle(issues[:, None] + LEADS)
 
-    def variance(values: Floats) -> Floats:
-        return np.maximum(np.average(values**2, 0, weights), 1e-6)
+    usual: Floats
+    harmonic: Floats
 
-    ahead = weights * (LEADS > 0)  # seasons under way are mostly observed, and vary less
-    excess = ahead * (errors**2 / variance(errors) - 1)
-    harmonic = 2 * np.tensordot(excess, cycle) / ahead.sum()
-    without_cycle = errors / np.exp(cycle @ harmonic / 2)
-    products = (weights**0.5 * without_cycle).T @ (weights**0.5 * without_cycle)
-    products += 1e-9 * np.eye(LEADS.size)
-    rescale = np.sqrt(variance(without_cycle) / products.diagonal())
+    @classmethod
+    def fit(cls, past: Past, issues: Ints, errors: Floats) -> Self:
+        """Learn from ``errors (issue, lead)``. They are taken about zero, so a bias counts.
 
-    def covariance(issue: int) -> Floats:
-        width = rescale * np.exp(_annual_cycle(issue + LEADS) @ harmonic / 2)
-        return np.asarray(products * np.outer(width, width))
+        Until `ENOUGH_ISSUES` are verified, those of damped persistence make up the number.
+        """
+        verified = np.isfinite(errors)
+        weights = recency(past, issues) * verified
+        lacking = (ENOUGH_ISSUES - verified.sum(0)).clip(0)
+        if lacking.any():
+            starts, stand_ins = _persistence_errors(past)
+            issues = np.append(issues, starts)
+            errors = np.vstack([errors, stand_ins])
+            weights = np.vstack([weights, np.broadcast_to(lacking / starts.size, stand_ins.shape)])
+        errors = np.nan_to_num(errors)
+        cycle = _annual_cycle(issues[:, None] + LEADS)
 
-    return covariance
+        def variance(values: Floats) -> Floats:
+            return np.maximum(np.average(values**2, 0, weights), 1e-6)
+
+        ahead = weights * (LEADS > 0)  # seasons under way are mostly observed, and vary less
+        excess = ahead * (errors**2 / variance(errors) - 1)
+        harmonic = 2 * np.tensordot(excess, cycle) / ahead.sum()
+        without_cycle = errors / np.exp(cycle @ harmonic / 2)
+        products = (weights**0.5 * without_cycle).T @ (weights**0.5 * without_cycle)
+        products += 1e-9 * np.eye(LEADS.size)
+        rescale = np.sqrt(variance(without_cycle) / products.diagonal())
+
+        return cls(products * np.outer(rescale, rescale), harmonic)
+
+    def at(self, issue: int) -> Floats:
+        """The covariance ``(lead, lead)`` of a forecast that is issued in that month."""
+        width = np.exp(_annual_cycle(issue + LEADS) @ self.harmonic / 2)
+        return np.asarray(self.usual * np.outer(width, width))
 
 
 def _annual_cycle(targets: Ints) -> Floats:

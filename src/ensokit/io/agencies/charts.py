@@ -19,6 +19,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.categories import ENSO
 from ensokit.core.errors import InputError, reading
+from ensokit.core.lines import fit_line
 from ensokit.io.agencies import iri_archive
 from ensokit.io.agencies.markup import Element, named_month, parse_svg
 from ensokit.io.files import FilePath
@@ -101,7 +102,8 @@ def _axes(plot: Element, issue: int) -> _Axes:
         raise InputError(f"the seasons do not follow the title's {months.month_label(issue)}")
     ticks = np.array([(y, parse_number(text)) for text, y in _ticks(plot, "y")])
     if len(ticks) > 2 and (np.abs(ticks) < 1e6).all() and np.ptp(ticks[:, 0]) > 1:
-        slope, intercept = np.polyfit(ticks[:, 0], ticks[:, 1], 1)
+        line = fit_line(ticks[:, 0], ticks[:, 1])
+        slope, intercept = float(line.slope), float(line.intercept)
         if np.allclose(slope * ticks[:, 0] + intercept, ticks[:, 1], atol=1e-4) and slope < 0:
             return _Axes(x, targets, slope, intercept)
     raise InputError("the vertical scale cannot be read; IRI may have changed its charts")

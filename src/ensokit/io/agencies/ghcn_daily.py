@@ -7,7 +7,7 @@ import xarray as xr
 
 from ensokit.core.description import CELSIUS, labelled
 from ensokit.core.errors import InputError, note
-from ensokit.core.words import listed
+from ensokit.io.choice import choose_name
 
 _LINE = re.compile(
     r"\w{11}\d{4}(0[1-9]|1[0-2])[A-Z][A-Z\d]{3}[ \d-]{4}\d"
@@ -32,10 +32,7 @@ def read_ghcn_daily(text: str, variable: str | None) -> xr.DataArray:
     """One element's days on ``(time, place)``, without those that failed NOAA's quality checks."""
     lines = text.splitlines()
     held = [element for element in ELEMENTS if any(line[17:21] == element for line in lines)]
-    element = (variable or "").upper() or (held[0] if len(held) == 1 else "")
-    if element not in held:
-        choices = [f"{element} ({ELEMENTS[element][0]})" for element in held]
-        raise InputError(f"choose one of {listed(choices)} with `variable=`")
+    element = choose_name(held, variable)
     days, values, failed = [], [], 0
     for number, line in enumerate(lines, 1):
         if line[17:21] != element:

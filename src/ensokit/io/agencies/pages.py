@@ -16,6 +16,7 @@ from ensokit.core.errors import InputError, note, reading
 from ensokit.core.series import as_series, trim
 from ensokit.io.agencies import iri_archive
 from ensokit.io.agencies.markup import Element, named_month, parse_html
+from ensokit.io.choice import choose_name
 from ensokit.io.declarations import declared
 from ensokit.io.files import FilePath
 from ensokit.io.labels import key, label, series_name
@@ -43,11 +44,7 @@ def read_page(path: FilePath, variable: str | None = None) -> xr.Dataset:
     """
     found = page_contents(path)
     with reading(path):
-        if variable is None and len(found) == 1:
-            return next(iter(found.values()))
-        if variable not in found:
-            raise InputError(f"choose one of {', '.join(found)} with `variable=`")
-        return found[variable]
+        return found[choose_name(found, variable)]
 
 
 def page_contents(path: FilePath) -> dict[str, xr.Dataset]:

@@ -12,6 +12,7 @@ from ensokit.core.options import ReadOptions
 from ensokit.ensembles.faults import without_faults
 from ensokit.ensembles.members import AXES, could_be_sst, without_padding
 from ensokit.indices.sst import is_sst_grid
+from ensokit.io.choice import choose_name
 from ensokit.io.declarations import TABLE_OPTIONS, declared, refuse_options, with_declarations
 from ensokit.io.labels import described
 from ensokit.io.netcdf.axes import CPC_FILE, forecast_axes, is_saved_forecast
@@ -70,11 +71,9 @@ def _chosen(data: xr.Dataset, variable: str | None) -> xr.Dataset:
     if variable is None and set(VARIABLES) & set(found):
         usable = {*found, "sd"} if "mean" in found else set(found)  # an sd may be one number
         return data[[name for name in data if name in usable & {*VARIABLES, "n_models"}]]
-    likely = found if len(found) == 1 else [name for name in _USUAL if name in found]
-    name = variable or next(iter(likely), None)
-    if name not in found:
-        problem = f"there is no forecast called {variable!r}." if variable else "which forecast?"
-        raise InputError(f"{problem} Choose with `variable=` from: {', '.join(found) or 'none'}")
+    if not found:
+        raise InputError("this is not a forecast: no variable runs along issue and lead")
+    name = choose_name(found, variable, _USUAL)
     if variable is None and len(found) > 1:
         note(f"The ensemble is {name}; `variable=` picks another of {', '.join(found)}.")
     return data[[name]]

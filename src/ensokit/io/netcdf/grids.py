@@ -11,9 +11,11 @@ import xarray as xr
 from ensokit.core.description import labelled
 from ensokit.core.errors import InputError, reading
 from ensokit.core.options import ReadOptions, file_options
+from ensokit.core.watching import watched
 from ensokit.core.words import listed
 from ensokit.grids.coordinates import find_axis, grid_dims, positions
 from ensokit.indices.sst import is_sst_grid
+from ensokit.io.choice import choose_name
 from ensokit.io.declarations import TABLE_OPTIONS, refuse_options, with_declarations
 from ensokit.io.files import FilePath
 from ensokit.io.labels import dataset_name, usual_units
@@ -34,6 +36,7 @@ def is_grid(data: xr.Dataset) -> bool:
     return bool(_gridded(data))
 
 
+@watched
 def open_grid(*paths: FilePath, **options: Unpack[ReadOptions]) -> xr.DataArray:
     """One lazy array ``(time, ...)`` or ``(issue, lead, ...)`` from files on one grid.
 
@@ -70,7 +73,7 @@ def _opened(paths: tuple[FilePath, ...], options: ReadOptions, *, revised: bool)
     refuse_options(options, TABLE_OPTIONS, "a grid is no table")
     refuse_options(options, ["index"], "a grid holds no one index; choose a `region=`")
     with reading(paths[0]), open_netcdf(paths[0]) as data:
-        field = _chosen(data, options.get("variable"), _USUAL)
+        field = field_of(data, options.get("variable"))
         cells = {axis.name: axis.variable.load() for axis in positions(field)}
         titles = " ".join(str((field.attrs | data.attrs).get(key)) for key in _TITLES)
     headers = _headers(paths, field, list(cells))
@@ -93,6 +96,11 @@ def _opened(paths: tuple[FilePath, ...], options: ReadOptions, *, revised: bool)
         source=Path(paths[0]).name + more,
     )
     return with_declarations(grid, options)
+
+
+def field_of(data: xr.Dataset, variable: str | None) -> xr.DataArray:
+    """The gridded variable that is asked for, or else the likely one."""
+    return _chosen(data, variable, _USUAL)
 
 
 def open_mask(path: FilePath) -> xr.DataArray:
@@ -121,11 +129,7 @@ def _chosen(data: xr.Dataset, variable: str | None, usual: str) -> xr.DataArray:
     likely = [names[name] for name in usual.split() if name in names]
     likely += [name for name in found if found[name].attrs.get("standard_name") in usual.split()]
     varying = [name for name in found if found[name].ndim > 2] or list(found)
-    name = variable or next(iter(likely), varying[0] if len(varying) == 1 else None)
-    if name not in found:
-        problem = f"no gridded variable is called {variable}" if variable else "several variables"
-        raise InputError(f"{problem}; choose one of {', '.join(found)} with `variable=`")
-    return found[name]
+    return found[choose_name(found, variable, likely + (varying if len(varying) == 1 else []))]
 
 
 def _headers(paths: tuple[FilePath, ...], like: xr.DataArray, axes: list[Hashable]) -> list[Header]:

@@ -11,6 +11,7 @@ from ensokit.report.common import CHANCE_AXIS, DIFFERENCE, SEASON_AXIS, stacked,
 from ensokit.report.parts import Axis, Chart, Mark, Panel, chosen_by
 from ensokit.triggers.trigger import Trigger
 from ensokit.verification.cases import Cases
+from ensokit.verification.verdicts import Standing, judge_each
 from ensokit.workflows.report.record import RecordSection
 
 
@@ -70,7 +71,8 @@ def _reliability(table: pd.DataFrame, colours: dict[str, str]) -> Panel:
 
 
 def _confidence(table: pd.DataFrame, colours: dict[str, str]) -> Chart:
-    clear = table[(table["low"] > 1) | (table["high"] < 1)]
+    verdicts = judge_each(table["low"], table["high"], better="higher", even=1)
+    clear = table[(verdicts == Standing.AHEAD) | (verdicts == Standing.BEHIND)]
     doubts = [
         f"{row['forecast']} was too {'timid' if row['temperature'] > 1 else 'bold'}."
         for _, row in clear.iterrows()

@@ -16,6 +16,7 @@ from ensokit.outlook.result import Outlook
 from ensokit.plot.colours import PHASE
 from ensokit.report.common import in_tenths, index_of
 from ensokit.report.sections.outlook import fan
+from ensokit.verification.verdicts import Standing, judge
 from ensokit.workflows.report.forecasts import ForecastsSection
 
 LEADS = 3, 6
@@ -93,13 +94,12 @@ def _trust(season: xr.Dataset) -> tuple[str, str]:
     """A word for the skill of earlier forecasts from this month at this lead, and the reason."""
     if "rpss" not in season or season["rpss_low"].isnull():
         return "untested", "There are too few past years to try it on."
-    skill, tried = season["rpss"].item(), f"Over {season['cases'].item():.0f} past years"
-    if skill < 0.005:
-        return "low", f"{tried} it did no better than the long-term odds."
-    gain, is_large = f"{tried} it beat the long-term odds by {skill:.0%}", skill >= HIGH_SKILL
-    if season["rpss_low"] > 0:
-        return "high" if is_large else "moderate", f"{gain}."
-    return "moderate" if is_large else "low", f"{gain}, which could be luck."
+    skill, low, high = (season[name].item() for name in ("rpss", "rpss_low", "rpss_high"))
+    standing = judge(low, high, better="higher")
+    years = f"{season['cases'].item():.0f} past years"
+    merits = (standing == Standing.AHEAD) + (skill >= HIGH_SKILL)
+    record = f"Over {years} it {standing.phrase} climatology (skill {skill:z.2f})."
+    return ("low", "moderate", "high")[merits], record
 
 
 def _basis(index: str, section: ForecastsSection) -> list[str]:

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ensokit.plot.colours import CPC, ENSOKIT, IRI, SERIES
-from ensokit.report.common import LEAD_AXIS, ZERO, stacked, with_interval
+from ensokit.report.common import LEAD_AXIS, ZERO, interval_column, stacked
 from ensokit.report.parts import Axis, Chart, Mark, Panel, TablePart, chosen_by
-from ensokit.verification.wording import level_label
+from ensokit.verification.verdicts import BY_CHANCE
 from ensokit.workflows.report.studies import LeaderboardSection
 
 _ENTRANTS = {
@@ -35,24 +34,18 @@ def content(section: LeaderboardSection) -> dict[str, Any]:
         return {"panels": []}
     tables = section.board.tables()
     panels = [_ranks(tables["leaderboard"]), _by_lead(tables["skill"])]
-    return {"panels": panels, "level": level_label(section.board.intervals.level)}
+    return {"panels": panels, "by_chance": BY_CHANCE}
 
 
 def _ranks(board: pd.DataFrame) -> Panel:
-    outcomes = {
-        "": board["entrant"] == board["reference"],
-        "Too few years: ": board["low"].isna(),
-        "Ahead: ": board["high"] < 0,
-        "Behind: ": board["low"] > 0,
-    }
-    outcome = np.select(list(outcomes.values()), list(outcomes), "Too close to call: ")
-    gap = board["score"].str.upper() + " " + with_interval(board, "difference", "+z.3f")
+    ratios = board.assign(low=board["ratio_low"], high=board["ratio_high"])
+    evidence = board["score"].str.upper() + " ratio " + interval_column(ratios, "ratio", ".2f")
     rank = board["rank"].map("{:.0f} ".format, na_action="ignore") + board["group"].map(_GROUPS)
     table = board.assign(
         entrant=board["entrant"].map(_NAMES),
         leads=board["leads"].replace("all", _ALL_LEADS),
         standing=rank,
-        verdict=(outcome + gap).where(outcome != ""),
+        judged=(board["verdict"].str.capitalize() + ": " + evidence).where(board["verdict"] != ""),
         **{
             f"{key}_rounded": board[key].map("{:z.2f}".format, na_action="ignore")
             for key in _SCORES
@@ -66,7 +59,7 @@ def _ranks(board: pd.DataFrame) -> Panel:
         "The standings",
         about,
         table,
-        columns | {"verdict": "Against AR2"},
+        columns | {"judged": "Against AR2"},
         wide=True,
     )
     return chosen_by(shown, {"leads": "Leads"}, leads=_ALL_LEADS)

@@ -11,6 +11,7 @@ from ensokit.diagnosis.methods import METHODS
 from ensokit.plot.colours import IRI, OBSERVED, SERIES
 from ensokit.report.common import LEAD_AXIS, LOW_TO_HIGH, ZERO, stacked
 from ensokit.report.parts import Axis, Chart, Heatmap, Mark, Panel, chosen_by
+from ensokit.verification.verdicts import BY_CHANCE, Standing, judge_each
 from ensokit.workflows.report.studies import Diagnosis, ModelsSection
 
 _MONTHS = np.array(months.MONTH_ABBREVIATIONS)
@@ -28,13 +29,14 @@ def content(section: ModelsSection) -> dict[str, Any]:
 
 def _ranking(scores: pd.DataFrame) -> Chart:
     ranked = scores.dropna(subset="low")
-    better = ", ".join(ranked["model"][ranked["high"] < 1]) or "none"
+    verdicts = judge_each(ranked["low"], ranked["high"], better="lower", even=1)
+    ahead = ", ".join(ranked["model"][verdicts == Standing.AHEAD]) or "none"
     return Chart(
         "plume_models",
         "The models of IRI's plume",
         f"Of the {len(ranked)} models in the newest twelve plumes with a long enough record, "
-        f"{(ranked['low'] > 1).sum()} were clearly worse than the mean of the others. Clearly "
-        f"better: {better}.",
+        f"{(verdicts == Standing.BEHIND).sum()} are behind the mean of the others. Ahead of it: "
+        f"{ahead}. {BY_CHANCE}",
         ranked,
         Axis(
             "ratio", "Error over that of the others' mean, with 95% interval", rules={1: OBSERVED}
@@ -76,9 +78,10 @@ def _distances(diagnosis: Diagnosis) -> Panel:
 def _gains(diagnosis: Diagnosis) -> Panel:
     table = diagnosis.correction.methods().query("against == 'raw'")
     table = table.assign(correction=table["correction"].map(METHODS))
-    clear = (table["low"] > 0).groupby(table["correction"]).agg(["sum", "count"])
+    is_ahead = judge_each(table["low"], table["high"], better="higher") == Standing.AHEAD
+    clear = pd.Series(is_ahead, table.index).groupby(table["correction"]).agg(["sum", "count"])
     about = [
-        f"With {method}, the error clearly falls for {better} of {counted(models, 'model')}."
+        f"With {method}, {better} of {counted(models, 'model')} are ahead of the raw forecast."
         for method, better, models in clear.itertuples()
     ]
     chart = Chart(

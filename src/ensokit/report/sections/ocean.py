@@ -15,17 +15,6 @@ from ensokit.report.common import SEASON_AXIS, index_axis, series_rows, stacked,
 from ensokit.report.parts import Chart, Mark, Panel, TablePart
 from ensokit.workflows.report.forecasts import ForecastsSection, IndexForecasts
 
-# What each indicator is, by the first word of its key.
-_MEANINGS = {
-    "nino4": "The Niño regions are boxes of sea surface along the Pacific's equator, from Niño 4 "
-    "in the west to Niño 1+2 off Peru.",
-    "wwv": "Warm water stored below the surface feeds El Niño, months later.",
-    "u850": "Weak trade winds (negative) go with El Niño.",
-    "olr": "Low outgoing longwave radiation (OLR) means more cloud, as in El Niño.",
-    "soi": "The Southern Oscillation Index (SOI), of air pressure, is negative in El Niño.",
-    "mei": "The Multivariate ENSO Index (MEI), of ocean and air together, is positive in El Niño.",
-}
-
 
 def content(section: ForecastsSection) -> dict[str, Any]:
     oni = section.ours["ONI"]
@@ -37,14 +26,13 @@ def content(section: ForecastsSection) -> dict[str, Any]:
 
 def _state(outlook: Outlook, state: pd.DataFrame) -> TablePart:
     words = state_table(outlook.data)
-    shown = state.assign(
+    shown = state.drop(columns="meaning").assign(
         when=state["period"].map(_date),
         from_normal=words["anomaly"],
         in_a_month=words["change"],
         ranked=words["rank from top"],
     )
-    kinds = {key.removeprefix("weekly_").partition("_")[0] for key in state["indicator"]}
-    meanings = [meaning for kind, meaning in _MEANINGS.items() if kind in kinds]
+    meanings = filter(None, dict.fromkeys(state["meaning"]))
     rank = "The rank counts from the highest, among the years at that time of year."
     columns = {
         "title": "Indicator",

@@ -4,11 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from ensokit.core.words import counted
 from ensokit.plot.colours import forecast_colours
-from ensokit.report.common import DIFFERENCE, LEAD_AXIS, ZERO, stacked, with_interval, with_seasons
+from ensokit.report.common import (
+    DIFFERENCE,
+    LEAD_AXIS,
+    ZERO,
+    interval_column,
+    stacked,
+    with_seasons,
+)
 from ensokit.report.parts import Axis, Chart, Mark, Panel, TablePart, chosen_by
-from ensokit.verification.wording import TOO_FEW_YEARS
+from ensokit.verification.wording import against_climatology, against_rival
 from ensokit.workflows.report.record import Contest, OwnRecord, RecordSection
 
 _RANGE = ["first_lead", "last_lead"]
@@ -37,40 +43,15 @@ def _pair(contest: Contest) -> str:
 
 
 def _verdicts(contest: Contest) -> pd.DataFrame:
-    if contest.differences is None:
-        table, verdict = contest.skill, _against_odds
-    else:
-        table, verdict = contest.differences, _between
+    table = contest.skill if contest.differences is None else contest.differences
     texts = []
     row: Any
     for row in table.itertuples():
         leads = f"lead {row.leads}" if row.first_lead == row.last_lead else f"leads {row.leads}"
-        cases = f"{counted(row.n, 'forecast')} in {counted(row.years, 'year')}"
-        texts.append(f"At {leads}, {verdict(row, cases)}.")
+        is_alone = contest.differences is None
+        verdict = against_climatology(row.forecast, row) if is_alone else against_rival(row)
+        texts.append(f"At {leads}, {verdict}.")
     return table[_RANGE].assign(text=texts)
-
-
-def _between(row: Any, cases: str) -> str:
-    """A forecast is ahead only if the whole interval of the difference is on its side."""
-    first, second = row.forecast, row.against
-    evidence = f"{first}'s error less {second}'s is {row.difference:+z.3f} over {cases}"
-    if pd.isna(row.low):
-        return f"it is too early to say who is ahead. {evidence}; {TOO_FEW_YEARS}"
-    outcome = f"it is a tie between {first} and {second}"
-    if row.high < 0:
-        outcome = f"{first} is ahead of {second}"
-    if row.low > 0:
-        outcome = f"{second} is ahead of {first}"
-    return f"{outcome}. {evidence} (95% interval {row.low:+z.3f} to {row.high:+z.3f})"
-
-
-def _against_odds(row: Any, cases: str) -> str:
-    evidence = f"Its skill is {row.rpss:z.2f} over {cases}"
-    if pd.isna(row.low):
-        return f"it is too early to judge {row.forecast}. {evidence}; {TOO_FEW_YEARS}"
-    outcome = "beats" if row.low > 0 else "is worse than" if row.high < 0 else "is tied with"
-    interval = f"95% interval {row.low:z.2f} to {row.high:z.2f}"
-    return f"{row.forecast} {outcome} the long-term odds. {evidence} ({interval})"
 
 
 def _numbers(contests: dict[str, Contest]) -> TablePart:
@@ -78,12 +59,12 @@ def _numbers(contests: dict[str, Contest]) -> TablePart:
     for pair, (_, _, skill, differences) in contests.items():
         rows = skill[[*_RANGE, "forecast", "n", "years", "rps", "rpss", "low", "high"]]
         rows = rows.assign(
-            error=skill["rps"].map("{:.3f}".format), skill=with_interval(skill, "rpss", "z.2f")
+            error=skill["rps"].map("{:.3f}".format), skill=interval_column(skill, "rpss", "z.2f")
         )
         if differences is not None:
             gap = differences[[*_RANGE, "n", "years", "difference", "low", "high"]].assign(
-                forecast=differences["forecast"] + " less " + differences["against"],
-                error=with_interval(differences, "difference", "+z.3f"),
+                forecast=differences["forecast"] + " minus " + differences["against"],
+                error=interval_column(differences, "difference", "+z.3f"),
             )
             rows = pd.concat([rows, gap])
         tables[pair] = rows

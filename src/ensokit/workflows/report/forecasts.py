@@ -11,22 +11,23 @@ from ensokit.core import months
 from ensokit.core.description import describe
 from ensokit.core.forecasts import carried_dims, gives_chances
 from ensokit.core.series import last_month, select
-from ensokit.indices.anomalies import seasonal_mean
 from ensokit.indices.episodes import episodes
 from ensokit.outlook.contents import index_label
 from ensokit.outlook.result import Outlook
+from ensokit.store.stored import available
 from ensokit.workflows import inputs
 from ensokit.workflows.outlook import best_outlook, past_forecasts
 from ensokit.workflows.report.additions import AGENCIES, Additions
 from ensokit.workflows.report.section import Section, gathers
 
+SHOWN_ISSUES = "2002-01:"  # the plume begins in that year
 _HISTORY_MONTHS = 1200
 
 
 class IndexForecasts(NamedTuple):
     """The outlook of ONI or RONI, the ``past`` forecasts, and the index's last ``century``.
 
-    ``observed`` is what they forecast, which on the built-in record is ORAS5's stand-in for ONI.
+    ``observed`` is the whole record of that index.
     """
 
     outlook: Outlook
@@ -68,7 +69,7 @@ class ForecastsSection(Section):
 
 
 def indices_at_hand() -> list[str]:
-    return ["ONI", "RONI"] if "rnino34" in inputs.available() else ["ONI"]
+    return ["ONI", "RONI"] if "rnino34" in available() else ["ONI"]
 
 
 @gathers
@@ -83,7 +84,7 @@ def outlook_section(index: str, seed: int) -> OutlookSection:
 def past_section(index: str) -> PastSection:
     section = PastSection()
     with _needed(section, index):
-        section.past = past_forecasts(index.lower())
+        section.past = select(past_forecasts(index.lower()), SHOWN_ISSUES, "issue")
     return section
 
 
@@ -118,15 +119,13 @@ def forecasts_section(
 
 def stored(name: str) -> xr.Dataset | None:
     """An archive of forecasts, if it is at hand."""
-    return inputs.forecast(name) if name in inputs.available() else None
+    return inputs.forecast(name) if name in available() else None
 
 
 def _index_forecasts(index: str, outlook: Outlook, past: xr.Dataset) -> IndexForecasts:
     observed = inputs.observations(index)
     first = max(last_month(observed) + 1 - _HISTORY_MONTHS, months.ordinal("1950-01"))
     century = select(observed, f"{months.label(first)}:")
-    if describe(outlook.data).dataset == "ORAS5":
-        observed = seasonal_mean(inputs.series("oras5"))
     findings, tables = outlook.findings(), outlook.tables()
     return IndexForecasts(outlook, findings, tables, past, observed, century, episodes(century))
 

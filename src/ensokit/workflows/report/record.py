@@ -78,7 +78,7 @@ def record_section(forecasts: ForecastsSection, own: Additions) -> RecordSection
             with collect_notes(), suppress(InputError):
                 cases = match({name: rivals[name] for name in pair}, observed)
                 section.contests.append(_contest(index, cases))
-        section.contests.append(_contest(ours.title, match({"ensokit": ours.past}, ours.observed)))
+        section.contests.append(_contest(index, match({"ensokit": ours.past}, ours.observed)))
     if archives:
         with section.optional("reliability and the trigger", "verify cpc iri"):
             section.calibration = _calibration(archives, forecasts.ours["ONI"].past)

@@ -7,24 +7,24 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.benchmark.result import Benchmark
-from ensokit.core.description import describe, labelled
-from ensokit.core.errors import InputError, note, reading
+from ensokit.core.description import describe
+from ensokit.core.errors import InputError, reading
 from ensokit.diagnosis.correct import correct
 from ensokit.diagnosis.correction import Correction
 from ensokit.diagnosis.diagnose import diagnose
 from ensokit.diagnosis.fidelity import Fidelity
 from ensokit.diagnosis.skill import hindcast_cases
 from ensokit.evolution.study import EvolutionStudy, evolution_study
-from ensokit.impacts.analysis import enso_impacts
 from ensokit.impacts.result import Impacts
 from ensokit.store.listing import datasets
 from ensokit.store.sources import SOURCES
+from ensokit.store.stored import available
 from ensokit.verification.ranking import model_scores
 from ensokit.workflows import inputs
 from ensokit.workflows.benchmark import run_benchmark
-from ensokit.workflows.outlook import FIRST_ISSUE
+from ensokit.workflows.impacts import run_impacts
 from ensokit.workflows.report.additions import Additions
-from ensokit.workflows.report.forecasts import IndexForecasts, stored
+from ensokit.workflows.report.forecasts import SHOWN_ISSUES, IndexForecasts, stored
 from ensokit.workflows.report.section import Section, gathers
 
 # The first of these that is stored is shown; `ensokit diagnose` takes any of the others.
@@ -69,7 +69,7 @@ class DataSection(Section):
 @gathers
 def models_section(own: Additions, seed: int) -> ModelsSection:
     ensembles = dict(own.ensembles)
-    held = [name for name in _ENSEMBLES if name in inputs.available()]
+    held = [name for name in _ENSEMBLES if name in available()]
     if held:
         ensembles.setdefault(SOURCES[held[0]].title, inputs.ensemble(held[0]))
     plume = stored("plume")
@@ -125,14 +125,8 @@ def impacts_section(oni: IndexForecasts, own: Additions) -> ImpactsSection:
     if own.impacts is not None:
         return ImpactsSection(False, own.impacts)
     section = ImpactsSection(True)
-    forecast = labelled(oni.outlook.forecast(), source="ensokit's outlook")
-    past = labelled(oni.past, source="ensokit's reruns")
     with section.optional("the example of impacts", f"impacts {_EXAMPLE}"):
-        rain = inputs.load(_EXAMPLE).sel(place=[_PLACE])
-        assert isinstance(rain, xr.DataArray)
-        section.impacts = enso_impacts(
-            rain, inputs.observations("oni"), season=_SEASON, forecast=forecast, past_forecasts=past
-        )
+        section.impacts = run_impacts(_EXAMPLE, place=_PLACE, season=_SEASON, forecast=oni.outlook)
     return section
 
 
@@ -143,15 +137,12 @@ class LeaderboardSection(Section):
 
 @gathers
 def leaderboard_section(past: xr.Dataset) -> LeaderboardSection:
-    issued = [name for name in ("plume", "cpc", "iri") if name in inputs.available()]
+    issued = [name for name in ("plume", "cpc", "iri") if name in available()]
     rivals = ",".join(["climatology", "persistence", "ar2", *issued])
     section = LeaderboardSection()
     with section.optional("the leaderboard", "benchmark"):
         section.board = run_benchmark(
-            {"ensokit": past}, issues=f"{FIRST_ISSUE}:", leads=_LEADS, rivals=rivals
+            {"ensokit": past}, issues=SHOWN_ISSUES, leads=_LEADS, rivals=rivals
         )
-    if describe(past).dataset == "ORAS5":
-        note(
-            "ensokit's forecasts are of ORAS5's Niño 3.4 here, and are scored against ERSST's ONI."
-        )
+
     return section

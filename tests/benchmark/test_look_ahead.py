@@ -1,14 +1,23 @@
 import threading
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cache
+from typing import NamedTuple
 
+import cloudpickle
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeRegressor
 
 import ensokit as ek
 from ensokit import load
+from ensokit.benchmark import wording
 from ensokit.core import months
 from ensokit.store import builtin
 
@@ -80,13 +89,74 @@ def test_a_model_that_holds_or_loads_the_future_is_caught(name):
     assert ek.load("oras5", variable="nino34").equals(before)
 
 
-def test_a_file_that_is_read_by_date_is_not_cleared(tmp_path):
-    file = tmp_path / "future.csv"
-    pd.Series(SST.values, months.ordinals(SST["time"].values)).to_csv(file)
-    model = Adds(lambda issue: pd.read_csv(file, index_col=0).iloc[:, 0].get(issue, 0))
-    found = ek.check_look_ahead(model, ORAS5, issues="1997-06")
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda stem: pd.read_csv(f"{stem}.csv")["nino34"],
+        lambda stem: pd.Series(np.load(f"{stem}.npy")),
+        lambda stem: xr.open_dataarray(f"{stem}.nc", engine="netcdf4"),
+        lambda stem: pd.Series(netCDF4.Dataset(f"{stem}.nc")["nino34"][:]),
+    ],
+    ids=["csv", "npy", "xarray", "netCDF4"],
+)
+def test_a_model_that_opens_data_of_its_own_is_not_cleared(tmp_path, read):
+    stem = str(tmp_path / "future")
+    SST.to_series().to_csv(f"{stem}.csv")
+    np.save(f"{stem}.npy", SST.values)
+    SST.to_netcdf(f"{stem}.nc")
+    found = ek.check_look_ahead(TrainsOnEverything(lambda: read(stem)), ORAS5, issues="1997-06")
+    assert found.verdict == "unclear"
+    assert "opens data of its own" in found.reason
+
+
+def test_a_file_that_is_read_once_and_kept_is_seen_on_the_board(tmp_path):
+    SST.to_series().to_csv(tmp_path / "future.csv")
+    model = TrainsOnEverything(cache(lambda: pd.read_csv(tmp_path / "future.csv")["nino34"]))
+    board = ek.run_benchmark({"mine": model}, issues="2001:2002", leads=1, rivals="ar2")
+    assert board.tables()["look_ahead"]["verdict"].tolist() == ["unclear"]
+    assert board.to_pandas().set_index("entrant").loc["mine", "group"].tolist() == ["other"] * 2
+
+
+def test_a_forecast_that_depends_on_the_year_is_not_cleared():
+    found = ek.check_look_ahead(Adds(lambda issue: issue), ORAS5, issues="1997-06")
     assert found.verdict == "unclear"
     assert "other dates" in found.reason
+
+
+def test_classes_of_any_make_are_copied():
+    class Strength(Enum):
+        WEAK = 0.5
+
+    class Base(ABC):
+        @abstractmethod
+        def factor(self): ...
+
+        def fit(self, past):
+            return lambda now: ek.Prediction([self.factor() * now.values[-1, 0]] * 3)
+
+    @dataclass(frozen=True, slots=True)
+    class Options:
+        strength: Strength = Strength.WEAK
+
+    class Point(NamedTuple):
+        scale: float
+
+    @dataclass
+    class Damped(Base):
+        options: Options = field(default_factory=Options)
+        point: Point = field(default_factory=lambda: Point(1.0))
+
+        def factor(self):
+            return self.options.strength.value * self.point.scale
+
+        def fit(self, past):
+            return super().fit(past)
+
+    assert ek.check_look_ahead(Damped(), ORAS5, issues="1997-06").reason == wording.PASSED
+
+
+def test_a_function_that_refers_to_ensokit_can_be_sent_to_a_worker():
+    assert cloudpickle.loads(cloudpickle.dumps(lambda: ek.outlook))() is ek.outlook
 
 
 def test_a_random_model_is_not_cleared_and_not_accused():

@@ -54,8 +54,9 @@ def test_a_row_is_the_match_of_that_entrant_and_the_reference(board, world, name
     observed, forecasts = world
     cases = ek.match({key: forecasts[key] for key in (name, "persistence")}, observed)
     row = overall(board).loc[name]
-    pair = cases.compare(name, "persistence", intervals=ek.Intervals(level=1 - 0.05 / 4)).iloc[0]
-    for column in ("difference", "low", "high"):
+    pair = cases.compare(name, "persistence").iloc[0]
+    assert row["verdict"] == pair["verdict"]
+    for column in ("difference", "low", "high", "ratio", "ratio_low", "ratio_high"):
         assert row[column] == pytest.approx(pair[column], nan_ok=True)
     assert row["rmse"] == pytest.approx(cases.skill()["rmse"][0])
     assert row["correlation"] == pytest.approx(cases.skill()["correlation"][0])
@@ -68,7 +69,7 @@ def test_groups_are_ranked_apart(board):
     assert table["rank"].dropna().to_dict() == ranks
     assert table.loc["chances", "score"] == "rps"
     assert "best is ahead of persistence" in board.findings()["standing"]
-    assert "short shares too few years" in board.findings()["standing"]
+    assert "short has too few years" in board.findings()["standing"]
 
 
 def test_pairs_mirror_each_other(board):
@@ -112,3 +113,13 @@ def test_an_entrant_without_cases_is_noted_and_one_of_another_index_refused(worl
     assert any("on request" in note for note in asked.notes)
     with pytest.raises(ek.InputError, match="short cannot be scored"):
         ek.leaderboard(forecasts, observed, reference="short", issues="1990:1991")
+
+
+def test_a_verdict_does_not_depend_on_who_else_is_listed(board, world):
+    observed, forecasts = world
+    pair = {name: forecasts[name] for name in ("best", "persistence")}
+    alone = overall(ek.leaderboard(pair, observed, reference="persistence")).loc["best"]
+    columns = ["ratio_low", "ratio_high", "verdict", "correlation_low", "correlation_verdict"]
+    assert alone[columns].tolist() == overall(board).loc["best", columns].tolist()
+    assert alone["correlation_verdict"] == "ahead"
+    assert "by chance alone" in board.findings()["method"]

@@ -8,10 +8,8 @@ import xarray as xr
 
 import ensokit as ek
 from ensokit.core import months
-from ensokit.forecasting.observations import as_observations
 from ensokit.outlook.analogues import analogues
 from ensokit.outlook.events import events
-from ensokit.outlook.track_record import track_record
 from ensokit.plot.outlook import FIGURES
 from ensokit.plot.style import save
 from ensokit.store import builtin
@@ -80,7 +78,8 @@ def test_an_outlook_ignores_everything_from_its_issue_on(indices, june):
 
 def test_the_outlook_is_the_hindcast_of_its_issue(indices, june):
     def hindcast(issue):
-        return ek.hindcast(ek.Multivariate(), indices, split=ek.PastOnly(issue, issue))
+        from_january = ek.hindcast(ek.Multivariate(), indices, split=ek.PastOnly("2015-01", issue))
+        return from_january.isel(issue=[-1])
 
     xr.testing.assert_allclose(june.forecast(), hindcast("2015-06"))
     np.testing.assert_allclose(june.previous_mean[:-1], hindcast("2015-05")["mean"][0, 1:])
@@ -90,8 +89,8 @@ def test_the_outlook_is_the_hindcast_of_its_issue(indices, june):
 
 
 def test_the_track_record_scores_this_start_month_on_seasons_already_seen(indices, june):
-    split = ek.PastOnly("1989-06", "2014-06")
-    forecast = ek.hindcast(ek.Persistence(), indices, split=split).isel(issue=slice(None, None, 12))
+    split = ek.PastOnly("1989-01", "2014-06")
+    forecast = ek.hindcast(ek.Persistence(), indices, split=split).isel(issue=slice(5, None, 12))
     seen = ek.oni(indices["nino34"].sel(time=slice("2015-05")))
     expected = ek.match(forecast, seen).skill(by="lead")
     found = ek.outlook(indices, issue="2015-06", model="persistence")
@@ -99,18 +98,12 @@ def test_the_track_record_scores_this_start_month_on_seasons_already_seen(indice
     assert june.cases.values.tolist() == [26] * 11 + [25] * 7
 
 
-def test_the_track_record_gets_its_data_as_late_as_today(indices):
-    delays = set()
-
-    @dataclass
-    class Watcher:
-        def fit(self, past):
-            return lambda now: delays.add((now.issue % 12, *now.months_late))
-
-    ragged = indices.assign(wwv=indices["wwv"].where(indices["time"] < np.datetime64("2015-04")))
-    record = as_observations(ragged, None, None)
-    track_record(Watcher(), record, record.as_of(JUNE))
-    assert delays == {(5, 0, 2)}
+def test_the_track_record_is_not_that_of_a_better_model_than_todays(synthetic):
+    sst, plume = ek.load("nino34"), ek.load("plume").sel(issue=slice("2018"))
+    found = ek.outlook(sst, inputs={"plume": plume}, issue="2020-06")
+    alone = ek.outlook(sst, issue="2020-06")
+    assert found.settings.model == "multivariate"
+    np.testing.assert_allclose(found.rmse, alone.rmse)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +124,7 @@ def test_the_summary_tells_of_the_coming_el_nino(june):
     assert found["outlook"].startswith("El Niño is likeliest from May–Jul 2015")
     assert "The forecast for Dec–Feb 2015/16 is +" in found["outlook"]
     assert "each June of 1989-2014" in found["trust"]
-    assert found["method"].endswith("2015-05. Also used: ocean heat content to 2015-05.")
+    assert found["method"].endswith("2015-05. Also used: warm water volume to 2015-05.")
 
 
 def test_the_season_under_way_joins_two_observed_months_to_the_first_forecast_one():
@@ -172,7 +165,7 @@ def test_a_newer_reading_moves_the_issue_and_binds_the_seasons(indices):
 
 def test_recent_outlooks_are_set_beside_what_came(indices, june):
     cases = june.tables()["recent"]
-    split = ek.PastOnly("2014-06", "2015-05")
+    split = ek.PastOnly("2014-01", "2015-05")
     forecast = ek.hindcast(ek.Multivariate(), indices, split=split)["mean"].to_series()
     seen = ek.seasonal_mean(indices["nino34"]).to_series()
     assert len(cases) == 66
@@ -187,7 +180,7 @@ def test_a_late_predictor_is_named_when_it_is_left_out(indices):
     stale = indices.assign(wwv=indices["wwv"].sel(time=slice("1994-12")))
     found = ek.outlook(stale, issue="1995-06")
     assert found.sources()[["input", "used"]].values.tolist() == [["wwv", False]]
-    assert "ocean heat content to 1994-12" in found.cautions()["left_out"]
+    assert "warm water volume to 1994-12" in found.cautions()["left_out"]
 
 
 def test_an_episode_under_way_is_told_first_with_its_past_peak():

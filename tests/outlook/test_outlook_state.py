@@ -42,7 +42,7 @@ def test_the_newest_record_is_quoted_and_an_excerpt_ranked_in_a_whole_one(rows):
 def test_a_week_is_set_against_the_nearest_weeks_a_month_and_years_before(rows):
     weeks = pd.date_range("2000-01-05", "2020-12-16", freq="7D")
     values = np.where(weeks.month == 12, weeks.year - 2000.0, 0)
-    found = rows(xr.DataArray(values, {"week": weeks}, "week", "weekly_nino34")).iloc[-1]
+    found = rows(xr.DataArray(values, {"week": weeks}, "week", "weekly_nino34")).iloc[0]
     assert (found.period, found.value, found.change) == ("2020-12-16", 20, 20)
     assert (found["rank"], found["of"]) == (1, 21)
 

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy.linalg import sqrtm
 
 from ensokit.core.alignment import at_targets
+from ensokit.core.eofs import leading_eofs
 from ensokit.core.errors import DataNote, InputError
 from ensokit.diagnosis.diagnose import diagnose
 from ensokit.diagnosis.distance import (
     covariance,
     earth_movers_distance,
     error_terms,
-    leading_eofs,
     moments,
     sampling_distances,
 )

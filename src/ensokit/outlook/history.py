@@ -1,0 +1,175 @@
+"""ensokit's forecast of any issue, by the best model that the issue allows.
+
+Every command that quotes a forecast of ensokit's, past or present, takes it from `History`.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from ensokit.core import months
+from ensokit.core.categories import Categories
+from ensokit.core.errors import InputError
+from ensokit.core.series import caption
+from ensokit.forecasting.choice import ModelLike, as_model, model_name
+from ensokit.forecasting.hindcast import each_fit, tabulate
+from ensokit.forecasting.models import BEST_FIRST, named
+from ensokit.forecasting.nowcast.estimate import LONGEST_GAP
+from ensokit.forecasting.observations import Observations
+from ensokit.forecasting.protocol import Forecaster, Model, Past, Prediction, required_inputs
+from ensokit.forecasting.splits import PastOnly
+from ensokit.forecasting.start import from_nowcast
+from ensokit.indices.definitions import CPC, Definition
+
+LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+_FITS_KEPT = 4  # each holds a copy of the inputs
+
+
+class Issued(NamedTuple):
+    """A model's ``seasons``, which are the running means of a definition, and what it knew."""
+
+    model_name: str
+    fitted: Forecaster
+    past: Past
+    seasons: Prediction
+
+
+class History:
+    """The forecasts of the first of the ``models`` that has one, at any issue.
+
+    As in a `hindcast`, each model is fitted once a year: in January, or as soon as it has its
+    inputs. So an issue's forecast does not depend on which other issues are asked for.
+    """
+
+    def __init__(
+        self, models: Mapping[str, Model], observations: Observations, definition: Definition = CPC
+    ) -> None:
+        self.models, self.observations, self.definition = models, observations, definition
+        self._possible = {name: observations.possible_issues(one) for name, one in models.items()}
+        self._fit = lru_cache(_FITS_KEPT)(self._fit_of_year)
+
+    def issued(self, issue: int) -> Issued | None:
+        """The forecast of one issue, if any model has one."""
+        for name, model in self.models.items():
+            if issue not in self._possible[name]:
+                continue
+            fitted, end_of_year = self._fit(name, int(months.year(issue)))
+            prediction = from_nowcast(model, fitted)(end_of_year.before(issue))
+            if prediction is None:
+                continue
+            if not prediction.has_widths:
+                raise InputError("an outlook needs a model that gives widths or members")
+            past = end_of_year.before(issue)  # anew, since a model may write in what it is shown
+            return Issued(name, fitted, past, smoothed(prediction, past, self.definition))
+        return None
+
+    def first(self, issues: Iterable[int]) -> Issued | None:
+        """The forecast of the first of these issues that has one."""
+        return next(filter(None, map(self.issued, issues)), None)
+
+    def requested(self, issue: str | None) -> Issued:
+        """The forecast of ``issue``, or by default the newest."""
+        newest = newest_issue(self.observations) if issue is None else months.ordinal(issue)
+        oldest = newest - LONGEST_GAP if issue is None else newest
+        issued = self.first(range(newest, oldest - 1, -1))
+        if issued is None:
+            raise self._lacking(newest)
+        return issued
+
+    def forecasts(self, issues: Iterable[int]) -> xr.Dataset | None:
+        """Those of the issues that have a forecast, each with its ``model_name``."""
+        seasons, names = {}, []
+        for issued in filter(None, map(self.issued, issues)):
+            seasons[issued.past.issue] = issued.seasons
+            names.append(issued.model_name)
+        if not seasons:
+            return None
+        return tabulate(seasons, self.observations).assign_coords(model_name=("issue", names))
+
+    def without_better_than(self, name: str) -> "History":
+        """The history of that model, and of those that stand in where it has no forecast."""
+        names = list(self.models)
+        if name == names[0]:
+            return self
+        models = {one: self.models[one] for one in names[names.index(name) :]}
+        return History(models, self.observations, self.definition)
+
+    def _fit_of_year(self, name: str, year: int) -> tuple[Forecaster, Past]:
+        """A model's fit for a year, and what was public at that year's last issue."""
+        fits = []
+        each_fit(
+            self.models[name],
+            self.observations,
+            PastOnly(f"{year:04}-01", f"{year:04}-12"),
+            self._possible[name],
+            lambda fitted, end_of_year, _: fits.append((fitted, end_of_year)),
+        )
+        return fits[0]
+
+    def _lacking(self, issue: int) -> InputError:
+        name, model = list(self.models.items())[-1]
+        allowed = np.setdiff1d(self._possible[name], [issue])
+        if not required_inputs(model):  # only others' forecasts can bridge unmeasured months
+            allowed = allowed[allowed <= self.observations.last_read + 1]
+        return InputError(
+            f"there is no outlook for {months.label(issue)} by {name} from "
+            f"{caption(self.observations.target)}. It needs the month before the issue, and the "
+            f"data allow {months.describe(allowed) or 'no issue'} at most; choose another `issue=` "
+            "or `model=`, or bring newer data with `ensokit data update`"
+        )
+
+
+def choices(model: ModelLike | None, observations: Observations) -> dict[str, Model]:
+    """The models to try, by name, the best first. The plume is of Niño 3.4 alone."""
+    if model is not None:
+        return {model_name(model): as_model(model)}
+    index = observations.descriptions[0].index
+    at_hand = set(observations.inputs) if index and index.region == "nino34" else set()
+    best = {name: named(name) for name in BEST_FIRST}
+    return {name: one for name, one in best.items() if set(required_inputs(one)) <= at_hand}
+
+
+def newest_issue(observations: Observations) -> int:
+    """The month after the last reading, or that of a later plume."""
+    forecasts = [data for data in observations.inputs.values() if "issue" in data.dims]
+    issued_last = [months.ordinal(data["issue"].values.max()) for data in forecasts]
+    fresh = observations.last_read + 1
+    return min(max([fresh, *issued_last]), fresh + LONGEST_GAP)
+
+
+def smoothed(prediction: Prediction, past: Past, definition: Definition) -> Prediction:
+    """A definition's running means. The first of them join observed months to forecast ones."""
+    if definition.smoothing == 3:
+        return prediction.seasonal(past)
+    if prediction.averaging == 3:
+        raise InputError("this model forecasts only three-month means; choose another `model=`")
+    start = past.issue + prediction.first_lead
+    observed = past.values[past.time < start, 0] if start <= past.issue else np.empty(0)
+    return prediction.smoothed(observed, definition.smoothing)
+
+
+def by_lead(issued: Issued, categories: Categories, issue: int) -> xr.Dataset:
+    """The ``mean``, ``sd``, ``quantile`` and ``probability`` of seasons, by lead from ``issue``."""
+    seasons = issued.seasons
+    if seasons.members is None:
+        scores = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+        quantiles = seasons.mean[:, None] + seasons.sd[:, None] * scores
+    else:
+        quantiles = np.quantile(seasons.members, LEVELS, 0).T
+    return xr.Dataset(
+        {
+            "mean": ("lead", seasons.mean),
+            "sd": ("lead", seasons.sd),
+            "quantile": (("lead", "level"), quantiles),
+            "probability": (("lead", "category"), seasons.probabilities(categories)),
+        },
+        {
+            "lead": seasons.leads + issued.past.issue - issue,
+            "level": list(LEVELS),
+            "category": list(categories.names),
+        },
+    )
