@@ -38,7 +38,8 @@ class Outcome:
 
     ``statistic`` makes a season of months: ``total`` or ``mean``; it is ``annual`` for years, and
     ``listed`` for years that are 1 if they were on a list. Each step is first multiplied by its
-    ``factor``. ``units`` are a season's.
+    ``factor``. ``units`` are a season's. ``kind`` is ``amount``, ``rate``, ``level`` or ``events``;
+    ``step`` is the ``day``, ``week``, ``dekad``, ``month``, ``season`` or ``year`` that was read.
     """
 
     data: xr.DataArray
@@ -46,6 +47,8 @@ class Outcome:
     factors: Floats
     statistic: str
     units: str
+    kind: str
+    step: str
 
     @property
     def is_annual(self) -> bool:
@@ -82,6 +85,17 @@ class Outcome:
         """Every year from the first to the last."""
         years = self.steps if self.is_annual else months.year(self.steps)
         return np.arange(years[0], years[-1] + 1)
+
+    def monthly(self) -> tuple[int, Floats] | None:
+        """The first month, and the values ``(place, month)`` of it and of every later month.
+
+        They are in a season's units, and NaN where missing. The places are those `held`. A record
+        of years, seasons or events has no single months, and gives None.
+        """
+        if self.is_annual:
+            return None
+        first, last = int(self.steps[0]), int(self.steps[-1])
+        return first, self._sum(np.arange(first, last + 1), [0])
 
     def in_season(self, season: Season, years: Ints) -> tuple[Floats, Floats]:
         """The season's values ``(place, year)``, and the sum of the months beside it.
@@ -127,14 +141,16 @@ def as_outcome(
     amount = _AMOUNTS.fullmatch(units.lower())
     statistic = statistic or ("total" if amount or rate else "mean")
     days = _days_in_month(data["time"].values)
-    if np.unique(steps).size < steps.size:
+    kind = "rate" if rate else "amount" if statistic == "total" else "level"
+    step = "day" if np.unique(steps).size < steps.size else "month"
+    if step == "day":
         data, first = _daily_to_months(data, steps, days, statistic)
         steps, days = steps[first], np.ones_like(first)  # the total has counted the days
     if rate and statistic == "total":
-        return Outcome(data, steps, rate * days.astype(np.float64), statistic, "mm")
+        return Outcome(data, steps, rate * days.astype(np.float64), statistic, "mm", kind, step)
     if amount and statistic == "total":
         units = re.sub("millimet.*", "mm", amount[1])
-    return Outcome(data, steps, np.ones(steps.size), statistic, units)
+    return Outcome(data, steps, np.ones(steps.size), statistic, units, kind, step)
 
 
 def _without_codes(fields: Any) -> Any:
@@ -179,7 +195,8 @@ def _annual(
     years = years.astype(np.int64)
     is_yes_or_no = data.size == years.size and set(np.unique(data)) == {0, 1} and data.mean() <= 0.5
     if data.dtype.kind != "b" and not is_yes_or_no:
-        return Outcome(data, years, np.ones(years.size), "annual", describe(data).units_label)
+        units = describe(data).units_label
+        return Outcome(data, years, np.ones(years.size), "annual", units, "level", "year")
     if data.all():
         first, last = months.span(period)
         if first is None or last is None:
@@ -191,7 +208,7 @@ def _annual(
         data = data.reindex(year=years, fill_value=False)
     if data.mean() > 0.5:
         raise InputError("over half of the years are on the list; list the others instead")
-    return Outcome(data, years, np.ones(years.size), "listed", "")
+    return Outcome(data, years, np.ones(years.size), "listed", "", "events", "year")
 
 
 def _days_in_month(dates: Any) -> Ints:
