@@ -7,7 +7,6 @@ import numpy as np
 from timing import Comparison, compare, report
 
 import ensokit as ek
-from ensokit.store.builtin import ersst
 
 RUNS, SPIN_UP = 1000, 48
 MODELS = (1, False), (2, False), (2, True)  # order, and whether the noise is constant
@@ -87,7 +86,7 @@ def batched(values):
 
 
 def comparisons() -> Iterator[Comparison]:
-    series = ersst().sel(time=slice("1982-01", "2019-06"))
+    series = ek.load("nino34_long").sel(time=slice("1982-01", "2019-06"))
     ours, (interval, monthly, lagged) = ek.monte_carlo(series), peer(series.values, whole=True)
     # The two sides draw different random numbers, so they agree to within sampling error.
     np.testing.assert_allclose([ours.low, ours.high], interval, atol=0.03)

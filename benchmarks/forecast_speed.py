@@ -12,13 +12,12 @@ from timing import Comparison, compare, report
 
 import ensokit as ek
 from ensokit.core import months
-from ensokit.store.builtin import oras5
 
 MEMBERS, MONTHS = 100, 21
 
 
 def comparisons() -> Iterator[Comparison]:
-    indices = oras5()
+    indices = ek.load("oras5")
     names, time = tuple(indices), months.ordinals(indices["time"].values)
     values = np.column_stack([indices[name].values for name in names])
     made = {}

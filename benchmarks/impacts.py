@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--cells", type=int, default=67_000)
     parser.add_argument("--scratch", type=Path)
     given = parser.parse_args()
-    one = "australia_rain", "--place", "Queensland", "--season", "ASO"
+    one = "us_rain", "--place", "Florida 4", "--season", "DJF"
     for name in ("first run", "run again"):
         print("One series, {}: {:.1f} s, {:.1f} s of CPU".format(name, *command(*one)))
     index = ek.load("oni").sel(time=slice(str(YEARS[0]), str(YEARS[-1]))).values

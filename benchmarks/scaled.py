@@ -15,7 +15,6 @@ from ensokit.core import months
 from ensokit.core.alignment import at_targets
 from ensokit.core.forecasts import to_table
 from ensokit.core.text import to_csv
-from ensokit.store.builtin import ersst
 
 
 def noisy(
@@ -29,7 +28,10 @@ def noisy(
 
 
 def write(scale: int) -> None:
-    rng, observed = np.random.default_rng(0), ek.anomalies(ersst().sel(time=slice("1950", None)))
+    rng, observed = (
+        np.random.default_rng(0),
+        ek.anomalies(ek.load("nino34_long").sel(time=slice("1950", None))),
+    )
     run = ek.fit_autoregression(observed).simulate(f"1001:{1000 + 20 * scale}")
     series = {"run": pd.DataFrame({"time": run["time"], "nino34": run.values.ravel()})}
     series["nino34"] = observed.to_dataframe().reset_index()

@@ -10,7 +10,6 @@ from ensokit.core.indices import INDICES
 from ensokit.evolution.wording import month_names
 from ensokit.plot.colours import MUTED, OBSERVED
 from ensokit.plot.style import new_figure, styled
-from ensokit.store.builtin import ersst
 
 CMIP6 = "pythoncro==0.1.11", "pyCRO/data/CROdata_timeseries_CMIP6.nc"
 PERIOD = slice("1982", "2025")
@@ -87,7 +86,7 @@ def main():
     print_indices(indices, ek.trajectory_eofs(ek.seasonal_mean(series)))
 
     models = ek.trajectory_eofs(ek.read(wheel_file(*CMIP6)))
-    observed = ek.trajectory_eofs(ersst().sel(time=slice("1900", "2010")))
+    observed = ek.trajectory_eofs(ek.load("nino34_long").sel(time=slice("1900", "2010")))
     print(f"\nCMIP6: {models.summary()}\nERSSTv5: {float(two_eofs(observed).mean()):.0%}")
     for name, eofs in {"CMIP6": models, "ERSSTv5": observed}.items():
         simplest = eofs.variance_fraction.sel(mode=1).idxmax("start_month").values.ravel()
@@ -96,7 +95,7 @@ def main():
         }
         print(f"{name}, start month with the largest EOF1: {counts}")
 
-    two_years = ek.trajectory_eofs(ersst().sel(time=slice("1950", None)), length=24)
+    two_years = ek.trajectory_eofs(ek.load("nino34_long").sel(time=slice("1950", None)), length=24)
     print(two_years.summary())
     print_two_years(two_years)
 

@@ -6,7 +6,6 @@ from arguments import folders
 import ensokit as ek
 from ensokit.evolution.eofs import by_calendar_month
 from ensokit.evolution.wording import month_names
-from ensokit.store.builtin import ersst
 
 
 def wwv_correlation(sst, data):
@@ -88,7 +87,7 @@ def main():
     sst = ek.read(data / "observed/other/oisst_v2_nino34.nc")
     sst = sst.sel(time=slice("1982-01", "2019-06"))
     study = ek.evolution_study(sst)
-    early = ek.evolution_study(ersst().sel(time=slice("1945", "1981")))
+    early = ek.evolution_study(ek.load("nino34_long").sel(time=slice("1945", "1981")))
 
     print("| | Published | Computed |\n|---|---|---|")
     for row in comparison(study, early.eofs, sst, data):

@@ -5,7 +5,6 @@ from arguments import folders
 import ensokit as ek
 from ensokit.plot.outlook import FIGURES
 from ensokit.plot.style import new_figure, save, styled
-from ensokit.store.builtin import oras5
 
 
 @styled
@@ -18,7 +17,7 @@ def panels(result):
 
 def main():
     _, out = folders(__doc__)
-    result = ek.outlook(oras5(), issue="2024-04")
+    result = ek.outlook(ek.load("oras5"), issue="2024-04")
     print(result.summary())
     save(panels(result), out / "outlook.png", dpi=110)
 

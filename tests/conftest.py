@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
+from stores import hide_the_agencies
 
 import ensokit as ek
 
@@ -48,6 +49,12 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "store"
 
 
+@pytest.fixture
+def little_built_in(monkeypatch):
+    """A built-in record without the agencies' indices and forecasts."""
+    hide_the_agencies(monkeypatch)
+
+
 @pytest.fixture(scope="session")
 def synthetic_files(tmp_path_factory):
     """A folder of made-up files in the agencies' layouts; see support/agency_files.py."""
@@ -68,7 +75,7 @@ def synthetic_store(synthetic_files, tmp_path_factory, run):
 
 
 @pytest.fixture
-def synthetic(synthetic_store, monkeypatch):
+def synthetic(synthetic_store, little_built_in, monkeypatch):
     """A store of `synthetic_files`, which end in spring 2022. Tests share it, and only read it."""
     monkeypatch.setenv("ENSOKIT_HOME", str(synthetic_store))
     return synthetic_store

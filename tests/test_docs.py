@@ -16,7 +16,7 @@ def code(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if code(page)], ids=lambda page: page.stem)
-def test_examples_run(page, synthetic, tmp_path, monkeypatch):
+def test_examples_run(page, home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for block in code(page):

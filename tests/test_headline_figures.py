@@ -27,7 +27,7 @@ def test_the_forecasts_and_the_plume(gridded):
     forecasts = {name: ek.run_hindcast(name, issues="2003-01:2026-04").forecast() for name in names}
     oni = ek.load("oni", vintage="ERSSTv5")
     pinned = {
-        "2003-01:2020-12": [0.2825, 0.2635, 0.2561],
+        "2003-01:2020-12": [0.2825, 0.2634, 0.2561],
         "2021-01:2026-04": [0.2187, 0.3025, 0.2172],
     }
     for issues, crps in pinned.items():
@@ -56,7 +56,7 @@ def test_the_outlook_of_november_2026(gridded):
     assert (outlook.settings.model, outlook.settings.plume_issue) == ("consolidated", "2026-10")
     assert outlook.present.value == approx(2.493, 3)
     assert found["mean"].values == approx([2.904, 2.8405, 1.879, 0.9795, 0.319], 3)
-    assert found["sd"].values == approx([0.2845, 0.4985, 0.534, 0.598, 0.7315], 3)
+    assert found["sd"].values == approx([0.2845, 0.4985, 0.534, 0.5985, 0.7315], 3)
     assert found["plume_mean"].values[1:] == approx([2.922, 1.949, 1.209, 0.584], 3)
     assert found["statistical_mean"].values == approx([2.850, 2.728, 1.743, 0.614, -0.2455], 3)
     assert found["other_mean"].values == approx([2.657, 2.526, 1.613, 0.616, -0.091], 3)

@@ -63,7 +63,7 @@ def test_a_store_opens_whole(store, home, run):
     oni = ek.load("oni")
     assert (oni.size, oni.attrs["dataset"], float(oni[0])) == (624, "ERSSTv5", 0.51)
     assert ek.load("oni", vintage="15f22a7e").equals(oni)
-    iri = ek.load("iri")["probability"]
+    iri = ek.load("iri", vintage="2999-01-01")["probability"]  # a day: the store alone
     assert iri.sizes["issue"] == 12
     assert iri.sel(issue="2008-01-01", lead=2).values == pytest.approx([0.953, 0.047, 0])
     assert "oni.txt" in run("data", "list", "oni")

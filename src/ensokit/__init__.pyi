@@ -40,6 +40,7 @@ from .forecasting.models.baselines import Climatology as Climatology
 from .forecasting.models.baselines import PeriodicAR as PeriodicAR
 from .forecasting.models.baselines import Persistence as Persistence
 from .forecasting.models.consolidated import Consolidated as Consolidated
+from .forecasting.models.inverse import LinearInverse as LinearInverse
 from .forecasting.models.multivariate import Multivariate as Multivariate
 from .forecasting.models.plume import Plume as Plume
 from .forecasting.prediction import Prediction as Prediction

@@ -19,9 +19,8 @@ import ensokit as ek
 from ensokit import load
 from ensokit.benchmark import wording
 from ensokit.core import months
-from ensokit.store import builtin
 
-ORAS5 = builtin.oras5()[["nino34", "wwv"]]
+ORAS5 = ek.load("oras5")[["nino34", "wwv"]]
 SST = ORAS5["nino34"]
 FIRST = months.ordinal("1979-01")
 

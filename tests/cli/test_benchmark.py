@@ -19,7 +19,7 @@ plain = Ridge()
 class Cheat:
     def fit(self, past):
         oni = ek.load("oni")
-        return lambda now: ek.Prediction(oni.values[len(now.values) - 1 :][:5], averaging=3)
+        return lambda now: ek.Prediction(oni.values[len(now.values) - 2 :][:5], averaging=3)
 
 class Broken:
     def fit(self, past):
@@ -91,7 +91,6 @@ def test_a_track_is_the_same_whatever_the_store_holds(synthetic_store, monkeypat
         (["absent.py:model"], "there is no such file"),
         (["a=ar1", "a=ar2"], "two entrants have one name"),
         (["--track", "builtin", "--leads", "3"], "a track fixes what --leads would set"),
-        (["--track", "realtime"], "run `ensokit data update`"),
         (["--track", "index", "consolidated"], "it needs plume"),
         (["--rivals", "oracle"], "there is no rival oracle"),
         (["--averaging", "1"], "no entrant is a forecast"),

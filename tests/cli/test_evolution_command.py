@@ -3,7 +3,6 @@ import pytest
 import xarray as xr
 
 import ensokit as ek
-from ensokit.store.builtin import ersst
 
 
 def test_the_papers_results(run, shared, tmp_path):
@@ -25,13 +24,13 @@ def test_the_papers_results(run, shared, tmp_path):
 
 def test_the_built_in_record_is_the_default(run, home, tmp_path):
     printed = run("evolution", "--runs", 40, "--length", 24, "--no-figures", "--out", tmp_path)
-    assert "ERSSTv5" in printed
+    assert "built-in nino34_cpc" in printed
     assert "24-month segments" in printed
     assert not list(tmp_path.glob("*.png"))
 
 
 def test_a_file_of_models(run, tmp_path):
-    sst = ersst()[-480:]
+    sst = ek.load("nino34_long")[-480:]
     models = xr.concat([sst, sst.where(sst.time.dt.year != 2000)], "model")
     models.assign_coords(model=["one", "two"]).to_netcdf(tmp_path / "models.nc")
     out = tmp_path / "out"
@@ -52,14 +51,14 @@ def test_seasonal_input(run, home):
 
 def test_a_short_record_is_one_error_that_names_the_file(run, tmp_path):
     file = tmp_path / "short.nc"
-    ersst()[-60:].to_netcdf(file)
+    ek.load("nino34_long")[-60:].to_netcdf(file)
     printed = run("evolution", file, status=1)
     assert printed.startswith(f"Error: {file}: the record is too short")
     assert printed.count("\n") == 1
 
 
 def test_any_variable_keeps_its_name_units_and_notes(run, tmp_path):
-    rain = (10 * ersst()[-480:]).to_series().rename("rain")
+    rain = (10 * ek.load("nino34_long")[-480:]).to_series().rename("rain")
     rain.iloc[100] = -1
     rain.to_csv(tmp_path / "rain.csv")
     options = "--units", "mm", "--missing", -1, "--runs", 40, "--no-figures", "--out", tmp_path

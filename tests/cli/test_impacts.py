@@ -35,19 +35,19 @@ def files(tmp_path_factory):
 
 
 def test_the_built_in_example_needs_no_file(run, home, tmp_path):
-    asked = "impacts", "australia_rain", "--place", "queensland", "--season", "ASO"
+    asked = "impacts", "us_rain", "--place", "florida 4", "--season", "DJF"
     printed = run(*asked, "--probability", 0.45, "--out", tmp_path / "out")
-    assert "El Niño in Aug–Oct tends to lower the year's rain in Queensland" in printed
+    assert "El Niño in Dec–Feb tends to raise rain in Florida 4" in printed
     for name, columns in COLUMNS.items():
         assert set(columns.split()) <= set(pd.read_csv(tmp_path / f"out/{name}.csv"))
     skill = pd.read_csv(tmp_path / "out/skill.csv")
     assert {"known", "3"} <= set(skill["lead"])
     assert set(skill["method"]) == {"ensokit", "counts", "climatology"}
-    figures = {"years_ASO", "scatter_ASO", "odds", "skill", "reliability", "decisions"}
+    figures = {"years_DJF", "scatter_DJF", "odds", "skill", "reliability", "decisions"}
     assert {path.stem for path in (tmp_path / "out").glob("*.png")} == figures
     saved = ek.Impacts.from_netcdf(tmp_path / "out/impacts.nc")
     assert saved.findings()["trigger"] in printed
-    assert len(saved.tables()["years"]) == 122
+    assert len(saved.tables()["years"]) == 73
 
 
 def test_a_grid_gives_maps(run, files, tmp_path):

@@ -5,21 +5,22 @@ import pytest
 import xarray as xr
 
 import ensokit as ek
-from ensokit.store import builtin
 
 
 def test_outlook_on_the_built_in_record(run, home, tmp_path):
     printed = run("outlook", "--out", tmp_path)
-    assert printed.startswith("Not current: this outlook is for January 2025")
-    assert "is not CPC's ONI" in printed
+    assert printed.startswith("Not current: this outlook is for November 2026")
+    assert "ONI was +2.5 °C, in the very strong El Niño range" in printed
     phases = pd.read_csv(tmp_path / "probabilities.csv")[list(ek.ENSO.names)]
     strengths = pd.read_csv(tmp_path / "strength.csv")[list(ek.STRENGTH.names)]
     assert phases.sum(axis=1).to_numpy() == pytest.approx(1)
     assert strengths.iloc[:, :4].sum(axis=1).to_numpy() == pytest.approx(phases["la_nina"])
     events = pd.read_csv(tmp_path / "events.csv")
     assert {"episode", "begun_by", "ended_by", "peak_strong", "second_year"} < set(events["event"])
-    assert pd.read_csv(tmp_path / "state.csv")["indicator"].tolist() == ["nino34", "wwv"]
-    assert pd.read_csv(tmp_path / "observed.csv")["time"].iloc[-1] == "2024-12"
+    assert (
+        pd.read_csv(tmp_path / "state.csv")["indicator"].isin(["nino34", "wwv", "soi"]).sum() == 3
+    )
+    assert pd.read_csv(tmp_path / "observed.csv")["time"].iloc[-1] == "2026-10"
     assert len(list(tmp_path.glob("*.png"))) == 6
 
 
@@ -27,11 +28,11 @@ def test_an_earlier_issue_forecasts_oni_with_the_built_in_predictors(run, home):
     printed = run("outlook", "--issue", "1998-02")
     assert "ONI was +2.4 °C" in printed
     assert "Model: multivariate" in printed
-    assert "Observations: Niño 3.4 (ERSSTv5" in printed
-    assert "warm water volume and SST modes to 1998-01" in printed
+    assert "Observations: Niño 3.4 (ERSSTv6" in printed
+    assert "SST modes" in printed.partition("Also used")[2].partition("to 1998-01")[0]
 
 
-def test_a_kept_outlook_gives_way_to_new_data_and_other_options(run, home, shared):
+def test_a_kept_outlook_gives_way_to_new_data_and_other_options(run, home, little_built_in, shared):
     ask = "outlook", "--model", "persistence"
     run("data", "import", shared / "observed/cpc/detrend.nino34_v5_to202306.ascii.txt")
     first = run(*ask)
@@ -101,7 +102,7 @@ def test_an_outlooks_files_read_back_to_the_same_scores(run, home, tmp_path):
 
 
 def test_a_hindcast_result_holds_the_forecasts_and_is_saved_whole(home, tmp_path):
-    result = ek.run_hindcast("ar2", issues="2011:2018", last_lead=23)
+    result = ek.run_hindcast("ar2", obs="nino34_long", issues="2011:2018", last_lead=23)
     result.to_netcdf(tmp_path / "hindcast.nc")
     again = ek.Hindcast.from_netcdf(tmp_path / "hindcast.nc")
     assert again.to_dict() == result.to_dict()
@@ -111,14 +112,14 @@ def test_a_hindcast_result_holds_the_forecasts_and_is_saved_whole(home, tmp_path
             "averaging": averaging,
             "last_lead": last_lead,
         }
-        expected = ek.hindcast(ek.PeriodicAR(), ek.load("nino34"), **options)
+        expected = ek.hindcast(ek.PeriodicAR(), ek.load("nino34_long"), **options)
         xr.testing.assert_identical(again.forecast(averaging=averaging), expected)
 
 
 @pytest.fixture
 def own_file(tmp_path):
     def write(change, heading="sst"):
-        sst = builtin.ersst().to_series()["1970":"2015-05"].rename(heading)
+        sst = ek.load("nino34_long").to_series()["1970":"2015-05"].rename(heading)
         change(sst).to_csv(tmp_path / "mine.csv")
         return tmp_path / "mine.csv"
 
@@ -155,7 +156,6 @@ def test_what_is_no_monthly_sst_is_refused(run, home, own_file, command, change,
     ("arguments", "message"),
     [
         (["hindcast", "oracle"], "choose one of climatology"),
-        (["hindcast", "plume"], "ensokit data update"),
         (["hindcast", "ar2", "--obs", "oni"], "three-month means"),
         (["hindcast", "ar2", "--obs", "oras5", "--obs-variable", "wwv"], "no El Niño"),
         (["hindcast", "ar2", "--issues", ":1875-01"], "no issue falls"),
@@ -164,8 +164,6 @@ def test_what_is_no_monthly_sst_is_refused(run, home, own_file, command, change,
         (["hindcast", "ar2", "--obs-units", "K"], "--obs-units cannot apply"),
         (["outlook", "--index", "roni", "--obs-variable", "nino34"], "--index roni cannot be"),
         (["outlook", "--index", "soi"], "--index oni or --index roni"),
-        (["outlook", "--index", "roni"], "ensokit data update"),
-        (["outlook", "--model", "plume"], "ensokit data update"),
         (["outlook", "--definition", "jma", "--index", "oni"], "leave out --index"),
         (["outlook", "--model", "ar1", "--duration", "40"], "shorter --duration"),
         (["outlook", "--issue", "June"], "YYYY-MM"),

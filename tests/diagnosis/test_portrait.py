@@ -10,7 +10,7 @@ import ensokit as ek
 from ensokit.core import months
 from ensokit.diagnosis.portrait import portrait
 
-SST = ek.load("nino34").sel(time=slice("1950", "2020"))
+SST = ek.load("nino34_long").sel(time=slice("1950", "2020"))
 FIT = ek.fit_autoregression(SST, order=6)
 
 

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 import ensokit as ek
 from ensokit.evolution import recursion
-from ensokit.store.builtin import ersst
 
-SST = ersst().sel(time=slice("1970-08", "2019-06"))
+SST = ek.load("nino34_long").sel(time=slice("1970-08", "2019-06"))
 GAPPY = SST.where(~np.isin(np.arange(SST.size), [40, 41, 300]))
 
 

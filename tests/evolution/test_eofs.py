@@ -10,9 +10,8 @@ import ensokit as ek
 from ensokit.core import months
 from ensokit.evolution.eofs import by_calendar_month
 from ensokit.evolution.segments import decompose, segments
-from ensokit.store.builtin import ersst
 
-SST = ersst().sel(time=slice("1979-03", "2019-06"))
+SST = ek.load("nino34_long").sel(time=slice("1979-03", "2019-06"))
 
 
 def with_gap(series, *dates):

@@ -8,9 +8,8 @@ import ensokit as ek
 from ensokit.core import months
 from ensokit.evolution.leading import leading_modes
 from ensokit.evolution.recursion import simulate
-from ensokit.store.builtin import ersst
 
-SST = ersst().sel(time=slice("1979-08", "2019-06"))
+SST = ek.load("nino34_long").sel(time=slice("1979-08", "2019-06"))
 GAPPY = SST.where(~np.isin(np.arange(SST.size), [3, 40, 41, 300]))
 SPECTRA = {
     "steep": 0.1 ** np.arange(12),

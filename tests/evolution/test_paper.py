@@ -6,7 +6,6 @@ import xarray as xr
 
 import ensokit as ek
 from ensokit.evolution.eofs import by_calendar_month
-from ensokit.store.builtin import ersst
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +95,7 @@ def test_constant_noise_weakens_the_may_barrier(study):
 
 
 def test_modes_swap_for_december_starts_in_1945_to_1981(study):
-    early = ek.trajectory_eofs(ersst().sel(time=slice("1945", "1981")))
+    early = ek.trajectory_eofs(ek.load("nino34_long").sel(time=slice("1945", "1981")))
     then, now = (e.eof.sel(mode=[1, 2]) for e in (early, study))
     likeness = abs(xr.dot(then.sel(mode=1), now, dim="lead")) / np.sqrt((now**2).sum("lead"))
     assert months_where(likeness.idxmax("mode") == 2) == [12]

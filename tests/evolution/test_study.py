@@ -5,9 +5,8 @@ import xarray as xr
 
 import ensokit as ek
 from ensokit.evolution.wording import month_names
-from ensokit.store.builtin import ersst
 
-SST = ersst().sel(time=slice("1979", "2019"))
+SST = ek.load("nino34_long").sel(time=slice("1979", "2019"))
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +58,7 @@ def test_months_in_words(study, chosen, words):
 
 def test_seasons_are_named_and_their_smoothness_is_declared():
     with pytest.warns(ek.DataNote, match="three-month means"):
-        findings = ek.evolution_study(ek.oni(ersst())[-500:], runs=50).findings()
+        findings = ek.evolution_study(ek.oni(ek.load("nino34_long"))[-500:], runs=50).findings()
     assert "NDJ" in findings["patterns"]
     assert "favour a higher order" in findings["autoregression"]
 
@@ -74,7 +73,7 @@ def test_many_series_with_one_empty(study):
 
 
 def test_a_plain_tables_columns_keep_their_names(tmp_path):
-    sst = ersst().to_series()["1980":"2010"]
+    sst = ek.load("nino34_long").to_series()["1980":"2010"]
     study = ek.evolution_study(pd.DataFrame({"east": sst, "west": sst**2}), runs=40)
     assert all(set(table["series"]) == {"east", "west"} for table in study.tables().values())
     study.to_netcdf(tmp_path / "study.nc")

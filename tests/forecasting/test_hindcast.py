@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from stores import use_made_up
 
 import ensokit as ek
 from ensokit.core import months
 from ensokit.core.errors import collect_notes
 from ensokit.forecasting.models import MODELS
 from ensokit.forecasting.observations import as_observations
-from ensokit.store import builtin
 
 
 def series(values, first="1980-01", name="nino34", **attrs):
@@ -72,9 +72,9 @@ def test_a_model_is_shown_nothing_from_its_issue_month_on():
 
 @pytest.fixture(scope="module")
 def stored(synthetic_store):
-    observed = builtin.oras5()[["wwv", "iod"]].merge(builtin.ersst()[-900:], join="outer")
+    observed = ek.load("oras5")[["wwv", "iod"]].merge(ek.load("nino34_long")[-900:], join="outer")
     with pytest.MonkeyPatch.context() as patch, collect_notes():
-        patch.setenv("ENSOKIT_HOME", str(synthetic_store))
+        use_made_up(patch, synthetic_store)
         return observed, {name: ek.load(name) for name in ("plume", "weekly")}
 
 
@@ -147,7 +147,7 @@ def test_the_first_season_joins_the_last_observed_month():
 
 @pytest.mark.parametrize("issue", ["2010-12", "2011-01", "2021-06"])
 def test_full_values_get_the_base_period_that_oni_had_at_the_time(issue):
-    sst = builtin.ersst()
+    sst = ek.load("nino34_long")
     past = as_observations(sst, None, None).as_of(months.ordinal(issue))
     then = ek.oni(sst.sel(time=sst["time"] < np.datetime64(issue)))
     np.testing.assert_allclose(past.seasons[1:-1], then, atol=1e-12)
@@ -221,7 +221,7 @@ def test_seasons_are_never_predictors_and_other_indices_have_no_phases():
     table = pd.DataFrame({name: noise().to_series() for name in ("wwv", "oni", "Nino34")})
     ek.hindcast(spy, table, split=split)
     assert spy.shown[0].names == ("Nino34", "wwv")
-    assert "probability" not in ek.hindcast(spy, builtin.oras5(), split=split, target="wwv")
+    assert "probability" not in ek.hindcast(spy, ek.load("oras5"), split=split, target="wwv")
 
 
 def test_a_series_and_its_anomalies_are_one_predictor():
@@ -234,7 +234,10 @@ def test_a_series_and_its_anomalies_are_one_predictor():
 
 @pytest.mark.parametrize(("scale", "zero", "units"), [(1, 273.15, None), (1.8, 32, "degF")])
 def test_other_scales_of_temperature_give_the_same_forecast(scale, zero, units):
-    celsius, split = builtin.ersst().to_series().rename("sst"), ek.PastOnly("2015-06", "2015-06")
+    celsius, split = (
+        ek.load("nino34_long").to_series().rename("sst"),
+        ek.PastOnly("2015-06", "2015-06"),
+    )
     other = celsius * scale + zero
     other.attrs["units"] = units
     with pytest.warns(ek.DataNote, match="converted to °C"):
@@ -272,7 +275,7 @@ def test_a_model_that_overwrites_its_past_harms_nothing_else():
         (Spy(), noise(), {"inputs": {"x": xr.DataArray([1.0])}}, "has no dates"),
         (Spy(), noise(), {"members": 10**9}, "members must be"),
         (Spy(), noise(), {"last_lead": 3}, "end at lead 2"),
-        (Spy(), ek.oni(builtin.oras5()["nino34"]).drop_attrs().rename("mine"), {}, "running mean"),
+        (Spy(), ek.oni(ek.load("oras5")["nino34"]).drop_attrs().rename("mine"), {}, "running mean"),
         (Fixed(None), noise(), {}, "lacks its data"),
         (Fixed([0.0]), noise(), {}, "ek.Prediction"),
         (Fixed(ek.Prediction([0], [[1]], 3)), noise(), {"averaging": 1}, "averaging=1"),

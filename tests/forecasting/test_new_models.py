@@ -7,9 +7,8 @@ from sklearn.linear_model import LinearRegression, Ridge
 
 import ensokit as ek
 from ensokit.core import months
-from ensokit.store import builtin
 
-ORAS5 = builtin.oras5()[["nino34", "wwv"]]
+ORAS5 = ek.load("oras5")[["nino34", "wwv"]]
 SST = ORAS5["nino34"]
 JUNE = ek.PastOnly("2015-06", "2015-06")
 

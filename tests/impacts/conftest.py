@@ -11,7 +11,7 @@ YEARS = np.arange(1950, 2020)
 
 @pytest.fixture(scope="session")
 def oni():
-    return ek.load("oni")
+    return ek.oni(ek.load("nino34_long"))
 
 
 @pytest.fixture(scope="session")

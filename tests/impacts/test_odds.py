@@ -190,7 +190,7 @@ def test_a_column_of_0_and_1_is_a_list_of_years(oni, winters, said):
 
 def test_the_issue_of_january_1970_sees_no_later_year():
     rng = np.random.default_rng(0)
-    oni = ek.load("oni").sel(time=slice("1920", "2019"))
+    oni = ek.oni(ek.load("nino34_long")).sel(time=slice("1920", "2019"))
     is_later = oni["time"].values >= np.datetime64("1970-01")
     noise = oni.copy(data=rng.normal(100, 10, oni.size)).drop_attrs().rename("rain")
     cases = {"issue": ["1970-01"], "lead": range(12)}

@@ -9,7 +9,7 @@ from ensokit.indices.smoothness import is_smoothed, stated_averaging
 
 @pytest.fixture(scope="module")
 def sst():
-    return ek.load("nino34")
+    return ek.load("nino34_long")
 
 
 @pytest.mark.parametrize("decimals", [1, 2])

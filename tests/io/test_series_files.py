@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 import ensokit as ek
 from ensokit.core import months
 from ensokit.io.read import read_weekly
-from ensokit.store import builtin
 
 AGENCY_FILES = [
     ("cpc/RONI_v6_toMJJ2026.ascii.txt", "roni", "2026-06", 0.98),
@@ -70,10 +69,10 @@ def test_weekly_values_that_touch_are_parted(shared):
 
 def test_the_built_in_record_is_the_agencies(shared):
     cpc = ek.read(shared / "observed/cpc/ersst5.nino.mth.91-20.ascii")
-    assert builtin.ersst().sizes["time"] == 1816
-    assert abs(builtin.ersst() - cpc).max() < 0.031
+    assert ek.load("nino34_long").sizes["time"] == 1816
+    assert abs(ek.load("nino34_long") - cpc).max() < 0.031
     original = ek.read_indices(shared / "observed/other/oras5_ten_indices.nc")
-    xr.testing.assert_allclose(builtin.oras5(), original, atol=1e-5)
+    xr.testing.assert_allclose(ek.load("oras5"), original, atol=1e-5)
 
 
 TIME = np.arange(months.ordinal("2014-01"), months.ordinal("2017-01"))

@@ -12,14 +12,13 @@ from ensokit.outlook.analogues import analogues
 from ensokit.outlook.events import events
 from ensokit.plot.outlook import FIGURES
 from ensokit.plot.style import save
-from ensokit.store import builtin
 
 JUNE = months.ordinal("2015-06")
 
 
 @pytest.fixture(scope="module")
 def indices():
-    return builtin.oras5()[["nino34", "wwv"]]
+    return ek.load("oras5")[["nino34", "wwv"]]
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +127,7 @@ def test_the_summary_tells_of_the_coming_el_nino(june):
 
 
 def test_the_season_under_way_joins_two_observed_months_to_the_first_forecast_one():
-    sst = builtin.ersst()
+    sst = ek.load("nino34_long")
     found = ek.outlook(sst, issue="1997-07", model="ar2")
     july = ek.hindcast(ek.PeriodicAR(), sst, split=ek.PastOnly("1997-07", "1997-07"), averaging=1)
     mean, sd = (july[name].values[0, 0] for name in ("mean", "sd"))
@@ -141,7 +140,7 @@ def test_the_season_under_way_joins_two_observed_months_to_the_first_forecast_on
 
 def test_only_seasons_of_ersst_are_called_oni(june):
     assert set(june.to_pandas()[["target_index", "dataset"]].values.ravel()) == {"nino34", "ORAS5"}
-    official = ek.hindcast(ek.Persistence(), builtin.ersst(), split=ek.PastOnly("2022-01"))
+    official = ek.hindcast(ek.Persistence(), ek.load("nino34_long"), split=ek.PastOnly("2022-01"))
     assert set(official["target_index"].values) == {"oni"}
 
 
@@ -152,7 +151,7 @@ def test_a_newer_reading_moves_the_issue_and_binds_the_seasons(indices):
     start = found.tables()["observed"].set_index("time")
     assert found.settings.issue == "2015-11"
     assert start["value"][-3:].to_numpy() == pytest.approx(whole.values[-3:], abs=0.02)
-    assert start["source"][-4:].tolist() == ["ORAS5, built-in record"] + ["warmer"] * 3
+    assert start["source"][-4:].tolist() == ["ORAS5, built-in oras5"] + ["warmer"] * 3
     assert (start["sd"][:"2015-07"] == 0).all()
     assert found.present.value == pytest.approx(whole.values[-3:].mean(), abs=0.02)
     assert found.present.period == "Aug–Oct 2015"
@@ -184,20 +183,20 @@ def test_a_late_predictor_is_named_when_it_is_left_out(indices):
 
 
 def test_an_episode_under_way_is_told_first_with_its_past_peak():
-    found = ek.outlook(builtin.ersst(), issue="1998-05", model="ar2")
+    found = ek.outlook(ek.load("nino34_long"), issue="1998-05", model="ar2")
     peak = f"{found.history.max():+.1f} °C in Oct–Dec 1997"
     assert f"La Niña. The El Niño peaked at {peak} (chance" in found.findings()["events"]
 
 
 def test_cpc_is_compared_on_its_own_index_and_in_degrees():
-    ours = ek.outlook(builtin.ersst(), issue="1997-11", model="ar2").forecast()
+    ours = ek.outlook(ek.load("nino34_long"), issue="1997-11", model="ar2").forecast()
     cooler = ours[["mean", "sd"]].assign(mean=ours["mean"] - 0.5, sd=0.3).isel(lead=slice(9))
     strengths = ek.as_forecast(
         ek.probabilities(cooler, ek.STRENGTH).drop_attrs(), target_index="oni"
     )
 
     def beside(official):
-        return ek.outlook(builtin.ersst(), issue="1997-11", model="ar2", official=[official])
+        return ek.outlook(ek.load("nino34_long"), issue="1997-11", model="ar2", official=[official])
 
     found = beside(strengths)
     assert (found.mean - found.cpc_mean)[1:7].values == pytest.approx(0.5)
@@ -230,7 +229,7 @@ def test_a_definition_refuses_another_region_or_base(indices):
     with pytest.raises(ek.InputError, match="no nino3 to forecast"):
         ek.outlook(indices, definition="jma")
     with pytest.raises(ek.InputError, match="give anomalies on that base"):
-        ek.outlook(builtin.ersst(), definition="bom")
+        ek.outlook(ek.load("nino34_long"), definition="bom")
 
 
 def test_it_is_saved_and_opened_whole(june, tmp_path):

@@ -3,15 +3,15 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+import ensokit as ek
 from ensokit.core import months
 from ensokit.forecasting.observations import as_observations
 from ensokit.outlook.state import state
-from ensokit.store import builtin
 
 
 @pytest.fixture(scope="module")
 def rows():
-    observations = as_observations(builtin.oras5()[["nino34"]])
+    observations = as_observations(ek.load("oras5")[["nino34"]])
     past = observations.as_of(months.ordinal("2021-01"))
     return lambda *records: state(records, observations, past).set_index("indicator")
 
@@ -50,4 +50,4 @@ def test_a_week_is_set_against_the_nearest_weeks_a_month_and_years_before(rows):
 def test_an_old_record_says_nothing_and_the_models_own_series_fill_in(rows):
     found = rows(monthly("olr", "2000-01", np.zeros(200)))
     assert found.index.tolist() == ["nino34"]
-    assert found.value.item() == builtin.oras5()["nino34"].sel(time="2020-12").item()
+    assert found.value.item() == ek.load("oras5")["nino34"].sel(time="2020-12").item()

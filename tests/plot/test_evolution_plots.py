@@ -6,9 +6,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 import ensokit as ek
-from ensokit.store.builtin import ersst
 
-SST = ersst().sel(time=slice("1979", "2019"))
+SST = ek.load("nino34_long").sel(time=slice("1979", "2019"))
 
 
 @pytest.fixture(scope="module")

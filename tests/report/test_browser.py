@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from playwright.sync_api import sync_playwright
+from stores import use_made_up
 
 import ensokit as ek
 from ensokit.core.words import percent
@@ -50,7 +51,7 @@ def report(browser, synthetic_store, run, tmp_path_factory):
     """A page with every section, and a user's files of every kind."""
     folder = tmp_path_factory.mktemp("report")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ENSOKIT_HOME", str(synthetic_store))
+        use_made_up(patch, synthetic_store)
         sst = ek.anomalies(ek.load("nino34"))
         sst.to_netcdf(folder / "series.nc")
         hindcast = ek.hindcast(ek.PeriodicAR(), sst, split=ek.PastOnly("2005-01"), last_lead=8)

@@ -14,7 +14,7 @@ def text(page, section):
     return " ".join(" ".join(found.xpath(".//text()[not(parent::script)]")).split())
 
 
-def test_the_built_in_record_gives_a_report_that_says_what_is_missing(run, home, tmp_path):
+def test_the_built_in_record_gives_a_whole_report(run, home, tmp_path):
     kelvin = (ek.load("nino34").to_series() + 273.15).rename("value")
     kelvin.to_csv(tmp_path / "mine.csv")
     own = "--series", tmp_path / "mine.csv", "--index", "nino34"
@@ -24,15 +24,16 @@ def test_the_built_in_record_gives_a_report_that_says_what_is_missing(run, home,
     assert "kelvin" in printed
     assert "kelvin" in page.xpath("string(//details[@open])")
     assert "6 months ahead" in text(page, "headline")
-    assert "1871-01 to 2022-04" in text(page, "evolution")
-    assert "Eastern Australia" in text(page, "impacts")
-    assert page.xpath("//fieldset[@hidden]")
-    for section in ("forecasts", "record", "models"):
-        assert "ensokit data update" in text(page, section)
+    assert "1949-12 to 2026-10" in text(page, "evolution")
+    assert "Florida 4" in text(page, "impacts")
+    assert "November 2026" in text(page, "headline")
+    for section in ("forecasts", "record", "models", "evolution", "impacts"):
+        assert "not at hand" not in text(page, section)
+        assert "Not shown" not in text(page, section)
 
 
 def test_a_users_outcome_takes_the_place_of_the_example(run, synthetic, tmp_path):
-    rain = ek.load("australia_rain").sel(place="Victoria", drop=True)
+    rain = ek.load("us_rain").sel(place="Florida 4", drop=True)
     rain.to_series().rename("wheat").to_csv(tmp_path / "farm.csv")
     run(
         "report",

@@ -34,11 +34,11 @@ def own():
     mixed["target_index"] = "issue", ["oni", "oni", "roni"]
     given = {
         "future": gaussian(["2040-01"]),
-        "roni": gaussian(["2025-01"], target_index="roni"),
+        "roni": gaussian(["2041-01"], target_index="roni"),
         "soi": gaussian(["2015-01"], target_index="soi"),
         "mixed": mixed,
-        "quartiles": gaussian(["2025-01"], scheme="quartile"),
-        "unstated": gaussian(["2025-01"], target_index="unknown"),
+        "quartiles": gaussian(["2041-01"], scheme="quartile"),
+        "unstated": gaussian(["2041-01"], target_index="unknown"),
     }
     return checked_additions(forecasts=given)
 
@@ -59,14 +59,14 @@ def test_a_forecast_without_observations_costs_the_others_nothing(issued, own):
     for gap, name in zip(section.gaps, ["future", "roni", "soi"], strict=False):
         assert gap.startswith(f"Not shown: the score of {name} (")
     verdicts = record.content(section)["panels"][0].verdict
-    assert "too few years" in verdicts["text"].iloc[0]
+    assert "too few years" in verdicts["text"].str.cat()
     assert "ensokit is ahead of climatology" in verdicts["text"].str.cat()
 
 
 def test_only_forecasts_of_the_phases_stand_side_by_side(issued):
     with pytest.warns(ek.DataNote, match="soi, quartiles and unstated"):
         table = forecasts.content(issued)["panels"][0].parts[0]
-    assert list(table.columns.values())[1:] == ["ensokit", "future", "roni", "mixed"]
+    assert list(table.columns.values())[1:] == ["ensokit", "CPC", "IRI", "future", "roni", "mixed"]
     assert "mixed: issued in March 2015, on RONI." in table.caption["text"].item()
 
 
@@ -90,7 +90,7 @@ def test_trust_follows_the_skill_and_its_interval(skill, low, word, reason):
 
 
 @pytest.mark.parametrize(
-    ("change", "said"), [(0.0, "gives much the same chances"), (0.3, "differs for Apr–Jun")]
+    ("change", "said"), [(0.0, "gives much the same chances"), (0.3, "differs for Feb–Apr")]
 )
 def test_the_first_screen_says_where_an_agency_differs(issued, change, said):
     theirs = issued.ours["ONI"].outlook.forecast()[["probability"]].copy(deep=True)
@@ -133,14 +133,16 @@ def test_the_agencies_real_record_and_real_files(imported, shared):
     assert "At leads 3-5, CPC cannot be told apart from IRI" in verdicts.str.cat()
 
 
-def test_an_ensemble_without_observations_leaves_a_gap(home):
+def test_an_ensemble_without_observations_leaves_a_gap(synthetic):
     own = checked_additions(ensembles={"mine": gaussian(["2040-01"])})
     models = models_section(own, 0)
     assert not models.diagnoses
     assert "the diagnosis of mine" in models.gaps[0]
 
 
-def test_plumes_that_cannot_be_scored_yet_leave_a_gap(run, home, shared):
+def test_plumes_that_cannot_be_scored_yet_leave_a_gap(run, home, little_built_in, shared):
+    run("data", "import", shared / "observed/cpc/detrend.nino34_v5_to202306.ascii.txt")
+
     run("data", "import", *shared.glob("issued/2026/plume_*.csv"), "--as", "plume")
     models = models_section(checked_additions(), 0)
     assert models.has_plume
@@ -168,11 +170,11 @@ def test_unfit_inputs_are_refused_by_name(home, tmp_path):
 def test_the_command_the_api_and_the_page_agree(synthetic, run, tmp_path):
     ek.write_report(tmp_path / "page.html")
     page = html.unescape((tmp_path / "page.html").read_text("utf-8"))
-    example = {"place": "Eastern Australia", "season": "ASO"}
-    trust = ek.run_impacts("australia_rain", **example).findings()["trust"]
+    example = {"place": "Florida 4", "season": "DJF"}
+    trust = ek.run_impacts("us_rain", **example).findings()["trust"]
     assert "With ENSO forecast 3 months ahead" in trust
     assert trust in page
-    assert trust in run("impacts", "australia_rain", "--place", example["place"], "--season", "ASO")
+    assert trust in run("impacts", "us_rain", "--place", example["place"], "--season", "DJF")
     outlook = ek.best_outlook()
     for topic in ("recent", "trust"):
         assert outlook.findings()[topic] in page

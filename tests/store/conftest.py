@@ -35,7 +35,7 @@ class Agencies(ThreadingHTTPServer):
         self.newest = months.ordinal(date.today() - timedelta(days=19))
         self.official = months.ordinal(date.today() - timedelta(days=14))
         self.issues, self.january, self.unissued = range(self.newest - 13, self.newest + 1), 1, 404
-        self.quick_looks = months.ordinals(["2018-01", "2018-02", "2018-03"]).tolist()
+
         last = months.ordinal(date.today() - timedelta(days=5)) - 1
         observed = agency_files.observed(months.label(last))
         seasons = agency_files.record().loc[agency_files.FIRST : last - 1]
@@ -45,6 +45,7 @@ class Agencies(ThreadingHTTPServer):
         files[f"{ENSO}/roni/"] = agency_files.tenths_page("RONI", seasons["roni"])
         files[f"{ENSO}/roni/probabilities/"] = agency_files.cpc_page(self.official)
         files[f"{ENSO}/roni/strengths/"] = agency_files.cpc_page(self.official, strengths=True)
+        files[f"{ENSO}/roni/outlook/"] = agency_files.percentile_page(self.official)
         self.last, self.grid = last, None
         self.files = {path: text.encode() for path, text in files.items()}
         self.faults, self.asked, self.sent, self.agents = {}, [], [], set()
@@ -66,9 +67,7 @@ class Agencies(ThreadingHTTPServer):
             if issue > self.official:
                 return b"<html><body><h1>Official NOAA CPC ENSO Probabilities</h1></body></html>"
             return agency_files.cpc_page(issue, strengths=found[1] == "strengths").encode()
-        if found := re.search(r"(\d+)-(\w+)-quick-look/", path):
-            issue = months.ordinal(f"{found[1]}-{months.MONTH_NAMES.index(found[2]) + 1}")
-            return agency_files.quick_look(issue).encode() if issue in self.quick_looks else 404
+
         return 404
 
     def ersst(self, path):
@@ -159,7 +158,7 @@ def serve():
 
 
 @pytest.fixture
-def mirror(serve, home, monkeypatch):
+def mirror(serve, home, little_built_in, monkeypatch):
     """The server that ``ENSOKIT_MIRROR`` names, and an empty store."""
     server = serve()
     monkeypatch.setenv("ENSOKIT_MIRROR", server.url)

@@ -31,7 +31,7 @@ def test_everything_real_is_recognised(imported, run):
     assert len({entry.sha256 for entry in manifest.entries()}) == 46
     assert all(load(name).sizes for name in available())
     assert "2026-04 to 2026-07" in run("data", "list")
-    assert run("data", "list", "oni").count("ERSSTv5") == 4
+    assert run("data", "list", "oni").count("ERSSTv5") == 5
     assert "filed under 2016-08 is 2016-09" in run("data", "list", "cpc")
 
 

@@ -105,7 +105,7 @@ def test_a_store_that_cannot_be_understood_is_left_alone(home, oni, run, header,
 
 def test_every_agency_layout_is_recognised_and_holds_what_its_source_says(synthetic):
     downloadable = {s.name for s in SOURCES.values() if (s.urls or s.archives) and not s.large}
-    downloadable -= {"oni_tenths", "roni_tenths", "ersst_grid"}
+    downloadable -= {"oni_tenths", "roni_tenths", "ersst_grid", "cpc_percentiles"}
     assert {e.dataset for e in manifest.entries()} == downloadable
     for name in downloadable:
         source = SOURCES[name]
@@ -219,7 +219,7 @@ def test_a_file_that_lacks_years_displaces_nothing_unless_it_is_to_replace(home,
 def test_an_excerpt_does_not_displace_the_built_in_record(home, write):
     lines = agency_files.observed()["detrend.nino34.ascii.txt"].splitlines()
     import_files(write("excerpt", "\n".join([lines[0], *lines[-12:]])))
-    assert load("nino34").attrs["source"] == "built-in record"
+    assert load("nino34").attrs["source"] == "built-in nino34_cpc"
     assert load("nino34", vintage="2022-04").size == 12
 
 
@@ -245,7 +245,7 @@ def test_a_replacement_takes_only_its_own_issues_from_an_archive(home, write):
     xr.testing.assert_equal(load("iri").sel(issue=before["issue"]), before)
 
 
-def test_a_typo_can_be_withdrawn_and_brought_back(home, write, run):
+def test_a_typo_can_be_withdrawn_and_brought_back(home, little_built_in, write, run):
     typo = write("typo.csv", TYPO)
     import_files(typo, write("fixed.csv", FIXED), as_="iri")
     vintage = manifest.entries()[0].vintage
@@ -271,7 +271,7 @@ def test_a_withdrawal_makes_format_2_and_leaves_the_past_as_it_was(home):
     assert load("oni", vintage="2026-08-05").values.tolist() == [-1.53, -1.34]
 
 
-def test_strengths_fill_in_for_the_phases_until_they_are_withdrawn(home, write):
+def test_strengths_fill_in_for_the_phases_until_they_are_withdrawn(home, little_built_in, write):
     import_files(write("page", agency_files.cpc_page(months.ordinal("2026-05"), strengths=True)))
     xr.testing.assert_allclose(load("cpc")["probability"], probabilities(load("cpc_strengths")))
     assert load("cpc")["target_index"].item() == "roni"
@@ -280,7 +280,7 @@ def test_strengths_fill_in_for_the_phases_until_they_are_withdrawn(home, write):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_an_issue_as_published_outranks_the_database(home, write, step):
+def test_an_issue_as_published_outranks_the_database(home, little_built_in, write, step):
     published = [(season, 10, 60, 30) for season in months.SEASONS[1:10]]
     page = agency_files.quick_look(months.ordinal("2018-01"), {"Model-Based": published})
     files = [
@@ -362,14 +362,14 @@ def test_a_full_disk_loses_nothing(home, oni, run, monkeypatch, writes):
 
 
 def test_without_a_store_the_built_in_record_serves(home, run):
-    assert available() == ["nino34", "oni", "oras5", "australia_rain"]
-    assert caption(inputs.series()).endswith("built-in record), 1871-01 to 2022-04")
+    assert {"nino34", "oni", "roni", "cpc", "iri", "plume", "oras5", "us_rain"} < set(available())
+    assert caption(inputs.series()).endswith("built-in nino34_cpc), 1949-12 to 2026-10")
     assert inputs.observations("oni").attrs["index"] == "oni"
-    assert list(inputs.predictors("wwv", "soi")) == ["nino34"]
+    assert len(inputs.predictors("wwv", "soi")) == 3
     assert inputs.series("oras5", variable="WWV").attrs["units"] == "m"
     assert "built in" in run("data", "list")
     with pytest.raises(InputError, match="ensokit data update"):
-        inputs.forecast("cpc")
+        inputs.indices("tna")
     assert not home.exists()
 
 

@@ -275,15 +275,6 @@ def test_a_server_in_trouble_gets_few_retries_and_one_line(mirror):
     assert issues("plume") == list(mirror.issues)
 
 
-def test_an_old_page_that_stays_unreadable_becomes_a_gap(mirror, run):
-    page = "/our-expertise/climate/forecasts/enso/2018-February-quick-look/"
-    mirror.files[page] = agency_files.quick_look(months.ordinal("2018-02"), {"": []}).encode()
-    assert "Failed: IRI's quick looks, 2018-02" in run("data", "update", "cpc", status=1)
-    assert "gap, to be tried monthly: IRI's quick looks, 2018-02" in run("data", "update", "cpc")
-    assert run("data", "update", "cpc").strip() == "Nothing new."
-    assert mirror.asked.count(page) == 2
-
-
 def test_the_report_updates_first_and_is_written_even_if_a_source_fails(
     mirror, monkeypatch, run, tmp_path
 ):
@@ -376,7 +367,7 @@ def test_outcomes_come_when_asked_for(mirror, tmp_path, name, path, variable, un
     xr.DataArray(values, cells, name=variable, attrs={"units": units}).to_netcdf(tmp_path / "a.nc")
     mirror.files[f"/Datasets/{path}"] = (tmp_path / "a.nc").read_bytes()
     assert "added 1980-01 to 2004-12" in update(name)
-    assert ek.enso_impacts(load(name), load("oni"), season="JJA").n.max() == 25
+    assert ek.enso_impacts(load(name), ek.oni(load("nino34_long")), season="JJA").n.max() == 25
 
 
 def opendap(field):
@@ -437,3 +428,16 @@ def test_nmme_is_reduced_a_year_at_a_time_and_cansips_is_two_models(mirror, monk
 
     mirror.otherwise = lambda path: b"<html>Down</html>"
     assert "not whole OPeNDAP" in ek.run_data_update("nmme").summary()
+
+
+def test_an_old_chart_that_stays_unreadable_becomes_a_gap(mirror, run):
+    mirror.issues = range(mirror.newest - 26, mirror.newest + 1)
+    old = mirror.issues[0]
+
+    page = f"/figure4_plot/{months.year(old)}/{months.calendar_month(old)}"
+    mirror.files[page] = b"<svg></svg>"
+    said = f"IRI's plume charts, {months.label(old)}"
+    assert f"Failed: {said}" in run("data", "update", "plume", status=1)
+    assert f"gap, to be tried monthly: {said}" in run("data", "update", "plume")
+    assert run("data", "update", "plume").strip() == "Nothing new."
+    assert mirror.asked.count(page) == 2

@@ -10,10 +10,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import stats
 
+import ensokit as ek
 from ensokit.core import months
 from ensokit.core.categories import ENSO, STRENGTH, round_decimal
-from ensokit.store import builtin
 
 MODELS = {f"SYNTH {k}": "Dynamical" if k <= 4 else "Statistical" for k in range(1, 8)}
 PHASES = ("La Niña", "Neutral", "El Niño")
@@ -31,14 +32,14 @@ def _continued(series):
 @cache
 def record():
     """Niño 3.4 as ``sst``, ``anomaly``, ``oni``, ``relative`` and ``roni``, with ``depth``."""
-    sst = _continued(builtin.ersst()).loc[FIRST - 2 :]
+    sst = _continued(ek.load("nino34_long")).loc[FIRST - 2 :]
     base = sst.loc[months.ordinal("1991-01") : months.ordinal("2020-12")]
     anomaly = sst - base.groupby(base.index % 12).mean()[sst.index % 12].to_numpy()
     relative = 1.1 * anomaly - 0.1
     series = {"sst": sst, "anomaly": anomaly, "relative": relative}
     seasons = {"total": sst, "oni": anomaly, "roni": relative}
     series |= {name: monthly.rolling(3, center=True).mean() for name, monthly in seasons.items()}
-    return pd.DataFrame(series).assign(depth=_continued(builtin.oras5()["wwv"]))
+    return pd.DataFrame(series).assign(depth=_continued(ek.load("oras5")["wwv"]))
 
 
 def _noise(shape, *seed):
@@ -339,3 +340,16 @@ def write_all(folder):
     }
     for name, text in files.items():
         (folder / f"synthetic_{name}").write_text(text, encoding="utf-8")
+
+
+def percentile_page(issue):
+    """CPC's percentiles of RONI: those of a Gaussian of sd 0.4 around the record."""
+    percents = 5, 15, 25, 50, 75, 85, 95
+    offsets = stats.norm.ppf(np.array(percents) / 100, scale=0.4)
+    rows = [
+        (months.season_label(target)[:3], *(f"{x:.2f}" for x in record()["roni"][target] + offsets))
+        for target in issue + LEADS
+    ]
+    title = "<h1>Official NOAA Relative Oceanic Niño Index (RONI) Outlook</h1>"
+    table = _html_table([("Season", *(f"{percent}%" for percent in percents)), *rows])
+    return f"<html><body>{title}<h2>Issued {months.month_label(issue)}</h2>{table}</body></html>"

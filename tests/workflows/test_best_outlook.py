@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from stores import use_made_up
 
 import ensokit as ek
 from ensokit.workflows.outlook import past_forecasts
@@ -13,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::ensokit.DataNote")
 @pytest.fixture(scope="module")
 def june(synthetic_store):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ENSOKIT_HOME", str(synthetic_store))
+        use_made_up(patch, synthetic_store)
         return ek.best_outlook(issue="2015-06")
 
 

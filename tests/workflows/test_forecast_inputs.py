@@ -18,7 +18,7 @@ ISSUE = np.datetime64("2015-06")
 
 
 @pytest.fixture
-def with_grid(synthetic_store, tmp_path, monkeypatch):
+def with_grid(synthetic_store, little_built_in, tmp_path, monkeypatch):
     """Make the store a new copy of the synthetic one, with this grid."""
 
     def store(sst, name="grid"):

@@ -147,7 +147,8 @@ class Benchmark(Result):
         table = table.assign(reference=self.reference).merge(paired, "left", ["entrant", "leads"])
         table.loc[table["entrant"] == self.reference, "difference"] = 0.0
         table.loc[table["entrant"] == self.reference, "ratio"] = 1.0
-        table = table.fillna(dict.fromkeys(["score", "verdict", "correlation_verdict"], ""))
+        words = ["score", "verdict", "correlation_verdict"]
+        table[words] = table[words].astype(object).fillna("")
         table.insert(1, "provenance", table["entrant"].map(provenance))
         table.insert(2, "group", table["entrant"].map(groups))
         table.insert(3, "rank", _ranks(table, pairs, groups[provenance != LOOKED_AHEAD]))

@@ -22,6 +22,7 @@ class Track:
     predictors: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     is_stored: bool = False
+    reference: str = "ar2"
 
     @property
     def last_issue(self) -> int:
@@ -33,6 +34,13 @@ RIVALS = (*_STATISTICAL, "xro", "consolidated", "plume", "cpc", "iri")
 TRACKS = {
     "builtin": Track("1995-01:2019-12", LEADS, (*_STATISTICAL, "xro"), ("wwv", *MODES)),
     "index": Track("1960-01:2019-12", LEADS, _STATISTICAL),
+    "fields": Track(
+        "2000-01:2019-12",
+        LEADS,
+        ("climatology", "persistence", "ar2", "lim"),
+        inputs=("sst", "sea_level"),
+        reference="lim",
+    ),
     "realtime": Track(
         "2013-01:2024-12",
         "1-2,3-5,6-8",

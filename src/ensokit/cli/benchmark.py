@@ -14,20 +14,20 @@ if TYPE_CHECKING:
 _ENTRANTS = (
     "Forecast files, or models and scikit-learn regressors as file.py:object, module:object."
 )
-_TRACK = "Fix the issues, leads, target and inputs, so that scores compare across papers."
+_TRACK = "Fix the cases and inputs, for scores to quote: builtin, index, fields or realtime."
 _RIVALS = "By default those at hand of ensokit's models, xro, plume, cpc and iri."
 _SHOWN = "leads rank entrant n years rmse correlation crps rpss score ratio ratio_low ratio_high"
 
 
 @dataclass
 class BenchmarkOptions:
-    track: Annotated[str | None, Option(metavar="builtin|index|realtime", help=_TRACK)] = None
+    track: Annotated[str | None, Option(metavar="NAME", help=_TRACK)] = None
     obs: options.Obs = None
     issues: options.Issues = None
     leads: options.Leads = None
     reference: Annotated[
-        str, Option(metavar="NAME", help="The entrant that every other is paired with.")
-    ] = "ar2"
+        str | None, Option(metavar="NAME", help="Every other is paired with it; by default ar2.")
+    ] = None
     rivals: Annotated[str | None, Option(metavar="NAME,...", help=_RIVALS)] = None
     any_index: options.AnyIndex = False
 

@@ -29,9 +29,9 @@ def list_data(
         return
     table["title"] = table["title"].where(table["files"] > 0, table["title"] + " (built in)")
     caption = "Age is the months since the last value or issue."
-    show(table.drop(columns=["source", "credit"]), caption)
+    show(table.drop(columns=["source", "credit", "terms", "remarks"]), caption)
     if not table["files"].any():
-        say("\nThe store is empty; fill it with `ensokit data update` or `ensokit data import`.")
+        say("\nThese are all built in. `ensokit data update` brings newer data.")
 
 
 def import_data(

@@ -12,7 +12,7 @@ from ensokit.core.options import ObsOptions, ReadOptions
 if TYPE_CHECKING:
     from ensokit.impacts.result import Impacts
 
-_OUTCOME = "A file of days, months or years; rain or temperature; or the example australia_rain."
+_OUTCOME = "A file of days, months or years; rain or temperature; or the example us_rain."
 _SEASON = "As OND,Jun-Sep; by default four. For yearly values, ENSO's season."
 
 

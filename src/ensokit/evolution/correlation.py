@@ -45,7 +45,7 @@ def lag_correlation(series: SeriesLike, *, max_lag: int = 12) -> xr.DataArray:
 
     >>> correlation = ek.lag_correlation(ek.load("nino34"))
     >>> correlation.sel(base_month=[2, 8], lag=6).values.round(1)
-    array([0.2, 0.8])
+    array([0. , 0.8])
     """
     series = prepared(series)
     found = correlate(series, max_lag)

@@ -125,7 +125,7 @@ def evolution_study(
     --------
     >>> study = ek.evolution_study(ek.load("nino34"), runs=100)
     >>> print(study.findings()["patterns"])
-    EOF1 of segments from June, the simplest, is largest in December.
+    EOF1 of segments from May, the simplest, is largest in December.
     """
     if length < 12 or modes < 2:
         raise InputError(

@@ -98,7 +98,7 @@ def hindcast(
     >>> split = ek.PastOnly("1997-01", "1997-12")
     >>> forecast = ek.hindcast(ek.PeriodicAR(), ek.load("nino34"), split=split)
     >>> forecast["probability"].sel(issue="1997-07-01", lead=6).values.round(2)
-    array([0.  , 0.06, 0.94])
+    array([0.01, 0.11, 0.89])
     """
     observations = as_observations(observed, target, inputs, readings, delays)
     hindcasts = predict_all(as_model(model), observations, split)

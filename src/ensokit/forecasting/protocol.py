@@ -187,8 +187,8 @@ class Model(Protocol):
     ...     def fit(self, past):
     ...         spread = np.nanvar(past.values[:, 0]) * np.eye(6)
     ...         return lambda now: ek.Prediction(np.zeros(6), spread, averaging=3)
-    >>> ek.hindcast(Neutral(), ek.load("nino34"), split=ek.PastOnly("2021-01"))["mean"].shape
-    (17, 6)
+    >>> ek.hindcast(Neutral(), ek.load("nino34"), split=ek.PastOnly("2021", "2021"))["mean"].shape
+    (12, 6)
     """
 
     def fit(self, past: Past) -> Forecaster: ...

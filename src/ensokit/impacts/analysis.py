@@ -131,10 +131,10 @@ def enso_impacts(
 
     Examples
     --------
-    >>> rain = ek.load("australia_rain").sel(place=["Eastern Australia"])
-    >>> found = ek.enso_impacts(rain, ek.load("oni"), season="ASO", period="1950:2021")
+    >>> rain = ek.load("us_rain").sel(place=["Florida 4"])
+    >>> found = ek.enso_impacts(rain, ek.load("oni"), season="DJF", period="1950:2021")
     >>> round(found.correlation.item(), 2)
-    -0.57
+    0.74
     """
     given = as_outcome(outcome, statistic, period)
     index = seasonal_index(observed)

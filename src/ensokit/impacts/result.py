@@ -28,8 +28,8 @@ class Impacts(Result):
 
     Examples
     --------
-    >>> rain = ek.load("australia_rain").sel(place=["Eastern Australia"])
-    >>> found = ek.enso_impacts(rain, ek.load("oni"), season="ASO")
+    >>> rain = ek.load("us_rain").sel(place=["Florida 4"])
+    >>> found = ek.enso_impacts(rain, ek.load("oni"), season="DJF")
     >>> found.tables()["composites"]["phase"].tolist()
     ['la_nina', 'neutral', 'el_nino']
     """

@@ -92,9 +92,9 @@ def episodes(index: SeriesLike, definition: str | Definition = "cpc") -> pd.Data
     --------
     >>> ek.episodes(ek.load("oni").sel(time=slice("2009", "2012")))[["phase", "peak", "winters"]]
          phase  peak  winters
-    0  el_nino   1.6        1
+    0  el_nino   1.5        1
     1  la_nina  -1.6        2
-    2  la_nina  -1.1        2
+    2  la_nina  -1.0        2
     """
     definition = find_definition(definition)
     index = _checked(as_series(index), definition).transpose(..., "time")

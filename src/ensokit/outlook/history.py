@@ -134,11 +134,11 @@ def choices(model: ModelLike | None, observations: Observations) -> dict[str, Mo
 
 
 def newest_issue(observations: Observations) -> int:
-    """The month after the last reading, or that of a later plume."""
+    """The month after the last reading, or that of a later plume that it can be bridged to."""
     forecasts = [data for data in observations.inputs.values() if "issue" in data.dims]
     issued_last = [months.ordinal(data["issue"].values.max()) for data in forecasts]
     fresh = observations.last_read + 1
-    return min(max([fresh, *issued_last]), fresh + LONGEST_GAP)
+    return max([fresh, *(issue for issue in issued_last if issue <= fresh + LONGEST_GAP)])
 
 
 def smoothed(prediction: Prediction, past: Past, definition: Definition) -> Prediction:

@@ -48,8 +48,8 @@ def impact_years(found: Impacts, *, season: str | None = None, ax: Axes | None =
 
     Examples
     --------
-    >>> rain = ek.load("australia_rain").sel(place=["Queensland"])
-    >>> found = ek.enso_impacts(rain, ek.load("oni"), season="ASO")
+    >>> rain = ek.load("us_rain").sel(place=["Florida 4"])
+    >>> found = ek.enso_impacts(rain, ek.load("oni"), season="DJF")
     >>> ek.plot.impact_years(found).get_ylabel()
     'Rain (mm)'
     """
@@ -79,10 +79,10 @@ def impact_scatter(found: Impacts, *, season: str | None = None, ax: Axes | None
 
     Examples
     --------
-    >>> rain = ek.load("australia_rain").sel(place=["Queensland"])
-    >>> found = ek.enso_impacts(rain, ek.load("oni"), season="ASO")
+    >>> rain = ek.load("us_rain").sel(place=["Florida 4"])
+    >>> found = ek.enso_impacts(rain, ek.load("oni"), season="DJF")
     >>> ek.plot.impact_scatter(found).get_xlabel()
-    'ONI in ASO (°C)'
+    'ONI in DJF (°C)'
     """
     season, years = _years(found, season)
     ax, one = axes(ax, 5.6, 4.2), found.data.isel(place=0).sel(season=season)
@@ -137,7 +137,7 @@ def impact_odds(found: Impacts, *, ax: Axes | None = None) -> Axes:
 
     Examples
     --------
-    >>> found = ek.run_impacts("australia_rain", season="ASO", issue="2015-06")
+    >>> found = ek.run_impacts("us_rain", season="DJF", issue="2015-06")
     >>> print(ek.plot.impact_odds(found).get_title("left"))
     Odds for rain
     from the forecast of June 2015
@@ -232,11 +232,11 @@ def impact_map(
 
     Examples
     --------
-    >>> rain = ek.load("australia_rain").isel(place=0, drop=True)
+    >>> rain = ek.load("us_rain").isel(place=0, drop=True)
     >>> grid = rain.expand_dims(lat=[-30, -20], lon=[130, 140])
-    >>> found = ek.enso_impacts(grid, ek.load("oni"), season="ASO")
+    >>> found = ek.enso_impacts(grid, ek.load("oni"), season="DJF")
     >>> ek.plot.impact_map(found).get_title("left")
-    'Correlation of rain with ONI, with ENSO in Aug–Oct'
+    'Correlation of rain with ONI, Dec–Feb'
     """
     if not found.is_grid:
         raise InputError("only a grid has maps")
@@ -276,7 +276,7 @@ def impact_skill(found: Impacts, *, ax: Axes | None = None) -> Axes:
 
     Examples
     --------
-    >>> found = ek.enso_impacts(ek.load("australia_rain"), ek.load("oni"), season="ASO")
+    >>> found = ek.enso_impacts(ek.load("us_rain"), ek.load("oni"), season="DJF")
     >>> ek.plot.impact_skill(found).get_ylabel()
     'RPSS (0 climatology, 1 perfect)'
     """
@@ -314,7 +314,7 @@ def impact_reliability(
 
     Examples
     --------
-    >>> found = ek.enso_impacts(ek.load("australia_rain"), ek.load("oni"), season="ASO")
+    >>> found = ek.enso_impacts(ek.load("us_rain"), ek.load("oni"), season="DJF")
     >>> ek.plot.impact_reliability(found).get_xlabel()
     'Chance given'
     """
@@ -347,7 +347,7 @@ def impacts_figures(found: Impacts) -> dict[str, Axes]:
 
     Examples
     --------
-    >>> found = ek.enso_impacts(ek.load("australia_rain"), ek.load("oni"), season="ASO")
+    >>> found = ek.enso_impacts(ek.load("us_rain"), ek.load("oni"), season="DJF")
     >>> list(ek.plot.impacts_figures(found))
     ['skill', 'reliability']
     """

@@ -1,33 +1,77 @@
-"""The built-in record: real observations that need no network and no files."""
+"""The built-in record: real observations and forecasts that need no network and no files.
 
+``record/parts.json`` describes each part, whose values are in the NetCDF file of its name.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
-from ensokit.core.description import CELSIUS, labelled
-from ensokit.io.outcomes import read_outcome
-from ensokit.io.read import read_indices, read_series
+from ensokit.store.manifest import BUILT_IN, Entry
 
-_RECORD = Path(__file__).with_name("record")
-SOURCE = "built-in record"
+RECORD = Path(__file__).with_name("record")
 
 
-def ersst() -> xr.DataArray:
-    """NOAA's ERSSTv5 Niño 3.4 SST in °C, January 1871 to April 2022."""
-    return labelled(read_series(_RECORD / "ersstv5.csv"), source=SOURCE)
+@dataclass(frozen=True)
+class Part:
+    """One data set of the record. ``remarks`` say what was derived, or retyped and checked."""
+
+    dataset: str
+    sha256: str
+    version: str
+    covers: str
+    producer: str
+    terms: str
+    remarks: str
+
+    @property
+    def entry(self) -> Entry:
+        """The part as a file of the store, dated by its last month."""
+        date = f"{self.covers.rpartition(':')[2]}-01T00:00:00Z"
+        origin = self.dataset, self.sha256, f"built-in {self.dataset}", BUILT_IN
+        return Entry(*origin, date, date, self.version, self.covers, "archive")
 
 
-def oras5() -> xr.Dataset:
-    """Zhao et al.'s (2024) ten indices from ORAS5, 1979 to 2024, as anomalies over that record."""
-    indices = read_indices(_RECORD / "oras5.csv")
-    for name, series in indices.items():
-        units = "m" if name == "wwv" else CELSIUS
-        anomaly = labelled(series, quantity="anomaly", averaging=1, units=units)
-        indices[name] = labelled(anomaly, source=SOURCE)
-    return indices
+@cache
+def parts() -> dict[str, Part]:
+    """Every part, by its data set."""
+    listed = json.loads((RECORD / "parts.json").read_bytes())
+    return {part["dataset"]: Part(**part) for part in listed}
 
 
-def australia_rain() -> xr.DataArray:
-    """The Bureau of Meteorology's yearly rain in mm over 14 regions, 1900 to 2021."""
-    rain = read_outcome(_RECORD / "australia_rain.csv", units="mm").rename("rain")
-    return labelled(rain, source=f"the Bureau of Meteorology ({SOURCE})")
+@cache
+def entries() -> tuple[Entry, ...]:
+    """The record as entries, which lie beneath those of the user's store."""
+    return tuple(part.entry for part in parts().values())
+
+
+def contents(dataset: str) -> xr.Dataset:
+    """The values of a part, with the labels of its data set."""
+    return _contents(dataset).copy(deep=True)
+
+
+@cache
+def _contents(dataset: str) -> xr.Dataset:
+    dates = xr.coders.CFDatetimeCoder(time_unit="s")
+    path = RECORD / f"{dataset}.nc"
+    data = xr.load_dataset(path, engine="netcdf4", decode_times=dates, decode_timedelta=False)
+    for labels in [data.attrs, *(variable.attrs for variable in data.values())]:
+        if "averaging" in labels:
+            labels["averaging"] = int(labels["averaging"])
+    words = {
+        name: axis.astype(str) for name, axis in data.coords.items() if axis.dtype.kind in "OT"
+    }
+    return data.assign_coords(words).drop_encoding()
+
+
+@cache
+def borders() -> dict[str, Any]:
+    """Each country's outline as a Shapely geometry in degrees, by its name (Natural Earth)."""
+    from shapely.geometry import shape  # slow to import
+
+    features = json.loads((RECORD / "borders.geojson").read_bytes())["features"]
+    return {feature["properties"]["name"]: shape(feature["geometry"]) for feature in features}

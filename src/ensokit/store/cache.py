@@ -50,7 +50,7 @@ def remember(name: str, key: object, value: object) -> Any:
     packed = msgpack.packb(value, default=_pack_array)
     path = manifest.home() / "cache" / name
     with suppress(OSError):
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.unlink(missing_ok=True)  # a link left here must not be followed
         with replacing(path) as partial:
             partial.write_bytes(_seal(key, packed) + packed)
@@ -65,7 +65,7 @@ def _seal(key: object, packed: bytes) -> bytes:
 def _package_checksum() -> bytes:
     """Changes with any of the package's code, and with the built-in record."""
     package = Path(__file__).parents[1]
-    files = sorted([*package.rglob("*.py"), *package.rglob("*.csv")])
+    files = sorted([*package.rglob("*.py"), *package.rglob("parts.json")])
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
 
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from ensokit.core import months
 from ensokit.core.errors import InputError
 from ensokit.io.agencies.markup import MAX_MARKUP_BYTES
-from ensokit.store import manifest, vintages
+from ensokit.store import builtin, manifest, vintages
 from ensokit.store.download import ATTEMPTS, Downloader
 from ensokit.store.filing import entries_for
 from ensokit.store.manifest import Entry
@@ -139,6 +139,9 @@ class Fetcher:
 
 def _check_whole(new: Entry, served: list[Entry], siblings: list[Entry]) -> None:
     """Refuse a file that ends earlier than the last from its address, or has lost years."""
+    for known in vintages.candidates(new.dataset, builtin.entries()):
+        if known.months[-1] - new.months[-1] >= vintages.LOST_YEAR:
+            raise InputError(f"the reply ends in {new.last}, but the record reaches {known.last}")
     published = [entry for entry in siblings if entry.copy == "published"]
     if not (served or published):
         return

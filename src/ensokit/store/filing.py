@@ -1,5 +1,6 @@
 """Put files into the store, and take them out of use."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,13 +14,15 @@ from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError, collect_notes
 from ensokit.core.saving import checksum
 from ensokit.io.agencies.iri_json import REDRAWN_OBJECTIVE
-from ensokit.io.files import kind
+from ensokit.io.files import kind, read_text
 from ensokit.store import manifest, vintages
 from ensokit.store.decode import contents, covered, version
 from ensokit.store.manifest import Copy, Entry
 from ensokit.store.recognise import claimants, likely
 from ensokit.store.source import Source
 from ensokit.store.sources import SOURCES
+
+_ROWS_OF_A_FORMAT = 6  # rows in a row that end alike
 
 
 def imported(path: Path, name: str | None = None) -> list[Entry]:
@@ -39,6 +42,7 @@ def entries_for(path: Path, sources: Sequence[Source], *, origin: str, label: st
     names = {source.name for source in sources}
     if shown and not names & {*shown} and kind(path) not in ("html", "svg"):
         raise InputError(f"this is not {sources[0].title}: its heading is that of {shown[0]}")
+    _refuse_cut(path)
     if "cpc_strengths" in names and "cpc" not in names:
         sources = [*sources, SOURCES["cpc"]]
     sha256, now = checksum(path), manifest.timestamp()
@@ -76,6 +80,26 @@ def withdraw(entry: Entry) -> None:
     same_file = [other for other in manifest.entries() if other.sha256 == entry.sha256]
     names = {entry.dataset, "cpc"} if entry.dataset == "cpc_strengths" else {entry.dataset}
     manifest.withdraw(other for other in same_file if other.dataset in names)
+
+
+def _refuse_cut(path: Path) -> None:
+    """Refuse a table of fixed format that stops inside its last row, as a broken download does."""
+    if kind(path) != "text" or (text := read_text(path)).endswith(("\n", "\r")):
+        return
+    *earlier, last = text.splitlines()[-_ROWS_OF_A_FORMAT - 1 :]
+    formats = {_last_number(line) for line in earlier}
+    is_row = re.match(r"\s*([A-Z]{3} |\d)", last)
+    is_fixed = len(earlier) == _ROWS_OF_A_FORMAT and len(formats) == 1
+    if is_row and is_fixed and _last_number(last) not in formats:
+        raise InputError(
+            f"its last line, {last.strip()!r}, is cut short; get the file again, or if the line "
+            "is whole, end it with a line break"
+        )
+
+
+def _last_number(line: str) -> tuple[int, str]:
+    """How many decimal numbers a line has, and the digits of the last from its point on."""
+    return line.count("."), re.sub(r"[-+\d]", "0", line.rstrip().rpartition(".")[2][-20:])
 
 
 def _copy(name: str, dates: Ints, path: Path, *, is_shown: bool) -> Copy:

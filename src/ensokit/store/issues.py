@@ -9,9 +9,10 @@ from functools import cached_property
 from ensokit.core import months
 from ensokit.core.errors import InputError
 from ensokit.io.agencies.pages import NoTableError
+from ensokit.store import builtin, vintages
 from ensokit.store.download import ATTEMPTS, DownloadError
 from ensokit.store.fetching import Request
-from ensokit.store.manifest import COPIES, Entry, months_of
+from ensokit.store.manifest import Entry, months_of
 from ensokit.store.source import Archive, Source
 from ensokit.store.sources import SOURCES
 
@@ -81,7 +82,7 @@ class Search:
             failures.append(
                 f"{self.archive.title}: no issue was found; the address may have changed"
             )
-        if held and self.archive.last is None and max(held) < self.due:
+        if held and max(held) < self.due:
             gaps.append(
                 f"{self.archive.title}: the issue of {months.label(self.due)} should be out, but "
                 f"could not be had; the newest held is {months.label(max(held))}."
@@ -89,17 +90,15 @@ class Search:
         return failures, gaps
 
     def _issues(self) -> range:
-        last = months.ordinal(self.archive.last) if self.archive.last else months.today()
-        return range(months.ordinal(self.archive.first), last + 1)
+        return range(months.ordinal(self.archive.first), months.today() + 1)
 
     def _held(self, entries: Sequence[Entry]) -> set[int]:
-        """The issues for which the archive's copy would be no better than one in the store."""
-        rank = COPIES.index(self.archive.copy)
-        as_good = [e for e in entries if e.dataset == self.sources[0].name and e.rank <= rank]
-        return set(months_of(as_good).tolist()).intersection(self._issues())
+        """The issues that the store or the built-in record has, in any copy."""
+        copies = vintages.candidates(self.sources[0].name, [*entries, *builtin.entries()])
+        return set(months_of(copies).tolist()).intersection(self._issues())
 
     def _is_settled(self, issue: int) -> bool:
-        return self.archive.last is not None or issue < months.today() - _SETTLED_MONTHS
+        return issue < months.today() - _SETTLED_MONTHS
 
     def _faults(
         self, missing: list[int], newest: int | None, replies: Mapping[str, InputError | None]

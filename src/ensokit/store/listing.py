@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.arrays import Ints
-from ensokit.core.errors import InputError, collect_notes
+from ensokit.core.errors import InputError, collect_notes, note
 from ensokit.store import builtin, manifest, vintages
 from ensokit.store.manifest import Entry, months_of
 from ensokit.store.sources import SOURCES
@@ -16,37 +15,30 @@ Row = dict[str, object]
 
 
 def datasets() -> pd.DataFrame:
-    """A row for each data set at hand, including the built-in records that stand in for others.
+    """A row for each data set at hand, in the store or in the built-in record.
 
-    ``first`` and ``last`` are months or issues, ``age`` is the months since the last, and
-    ``source`` is where the newest values came from.
+    ``first`` and ``last`` are months or issues, ``age`` is the months since the last, ``files``
+    counts the user's, and ``source`` is where the newest values came from. ``terms`` and
+    ``remarks`` are those of the built-in part, where it is used.
     """
-    held = manifest.entries()
-    rows = []
-    for name in SOURCES:
-        if entries := [entry for entry in held if entry.dataset == name]:
-            rows.append(_stored(entries))
-    if months_of(vintages.in_use("nino34", held)).size < vintages.WHOLE_RECORD:
-        rows.append(_built_in("nino34", "Niño 3.4", "ERSSTv5", "NOAA", builtin.ersst()))
-    if not vintages.candidates("oras5", held):
-        oras5 = SOURCES["oras5"]
-        rows.append(_built_in("oras5", oras5.title, "ORAS5", oras5.credit, builtin.oras5()))
-    return pd.DataFrame(rows)
+    held = vintages.at_hand()
+    by_name = [[entry for entry in held if entry.dataset == name] for name in SOURCES]
+    return pd.DataFrame([_row(entries) for entries in by_name if entries])
 
 
 def files(name: str) -> pd.DataFrame:
     """A row for each stored file of a data set, newest first; ``used`` is yes, empty or why not."""
-    entries = vintages.candidates(name, manifest.all_entries())
+    entries = vintages.candidates(name, [*manifest.all_entries(), *builtin.entries()])
     if not entries:
         raise InputError(f"the store has no files of {name}; `ensokit data list` shows what it has")
-    used = vintages.in_use(name, manifest.entries())
+    used = vintages.in_use(name, vintages.at_hand())
     rows = [
         {
             "name": entry.dataset,
             "vintage": entry.vintage,
             "version": entry.version,
             "covers": months.describe(entry.months, 2),
-            "stored": entry.stored,
+            "stored": "" if entry.is_built_in else entry.stored,
             "source": entry.source,
             "used": "yes" if entry in used else _why_unused(entry),
         }
@@ -58,8 +50,11 @@ def files(name: str) -> pd.DataFrame:
 def repairs(name: str) -> list[str]:
     """What was repaired or dropped in reading the files that a data set uses."""
     with collect_notes() as notes:
-        for entry in vintages.in_use(name, manifest.entries()):
+        for entry in vintages.in_use(name, vintages.at_hand()):
             record(entry)
+            if entry.is_built_in:
+                part = builtin.parts()[entry.dataset]
+                note(f"Built in: {part.producer}; {part.terms}. {part.remarks}".strip())
     return notes
 
 
@@ -69,22 +64,18 @@ def _why_unused(entry: Entry) -> str:
     return "withdrawn" if entry.withdrawn else "has future dates"
 
 
-def _stored(entries: list[Entry]) -> Row:
+def _row(entries: list[Entry]) -> Row:
     source = SOURCES[entries[0].dataset]
     used = vintages.in_use(source.name, entries)
     newest = max(used, key=lambda entry: entry.last)
     about = {"name": source.name, "title": source.title, "version": newest.version}
-    origin = newest.source if newest.downloaded else newest.name
-    held = {"files": len(entries), "source": origin, "credit": source.credit}
+    origin = newest.source if newest.downloaded or newest.is_built_in else newest.name
+    files = sum(not entry.is_built_in for entry in entries)
+    held = {"files": files, "source": origin, "credit": source.credit, "terms": "", "remarks": ""}
+    if any(entry.is_built_in for entry in used):
+        part = builtin.parts()[source.name]
+        held |= {"terms": part.terms, "remarks": part.remarks}
     return {**about, **_coverage(months_of(used)), **held}
-
-
-def _built_in(
-    name: str, title: str, version: str, credit: str, data: xr.DataArray | xr.Dataset
-) -> Row:
-    about = {"name": name, "title": title, "version": version}
-    held = {"files": 0, "source": builtin.SOURCE, "credit": credit}
-    return {**about, **_coverage(months.ordinals(data["time"].values)), **held}
 
 
 def _coverage(dates: Ints) -> Row:

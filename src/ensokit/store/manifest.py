@@ -35,6 +35,7 @@ from ensokit.core.saving import checksum, replacing
 
 FORMAT = 2
 LOCK_SECONDS = 120
+BUILT_IN = "built-in record"  # the source of an entry that comes with the package
 # Copies of a forecast, best first: the user's correction, the issue as first published, one from
 # a later archive, and three phases summed from nine strengths.
 Copy = Literal["replacement", "published", "archive", "derived"]
@@ -70,13 +71,17 @@ class Entry:
         return self.source.startswith("https://")
 
     @property
+    def is_built_in(self) -> bool:
+        return self.source == BUILT_IN
+
+    @property
     def vintage(self) -> str:
         return self.sha256[:8]
 
     @property
     def rank(self) -> int:
-        """0 for the best sort of copy."""
-        return COPIES.index(self.copy)
+        """0 for the best sort of copy. The built-in record comes after them all."""
+        return len(COPIES) if self.is_built_in else COPIES.index(self.copy)
 
     @cached_property
     def stands(self) -> bool:

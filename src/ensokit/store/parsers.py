@@ -34,6 +34,14 @@ def strengths(path: Path) -> xr.Dataset:
     return _as_issued(forecast, iri_archive.official)
 
 
+def percentiles(path: Path) -> xr.Dataset:
+    """CPC's percentiles of RONI, as the mean and width of their Gaussian."""
+    forecast = _forecast(path, "cpc_percentiles")
+    if "sd" not in forecast or set(forecast["target_index"].values) != {"roni"}:
+        raise InputError("this does not hold CPC's percentiles of RONI, or their mean and sd")
+    return forecast
+
+
 def objective(path: Path) -> xr.Dataset:
     """IRI's probabilities of the three phases."""
     forecast = _forecast(path, "iri")
@@ -54,6 +62,12 @@ def ensemble(path: Path, variable: str | None = None) -> xr.Dataset:
     from ensokit.io.ensembles import read_ensemble
 
     return read_ensemble(path, variable=variable)
+
+
+def outcome(path: Path) -> xr.Dataset:
+    from ensokit.io.outcomes import read_outcome
+
+    return read_outcome(path).to_dataset()
 
 
 def grid(path: Path, variable: str | None = None) -> xr.Dataset:

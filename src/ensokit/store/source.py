@@ -10,21 +10,18 @@ import xarray as xr
 
 from ensokit.core.description import Description
 from ensokit.io.read import read_indices
-from ensokit.store.manifest import Copy
 
 
 @dataclass(frozen=True)
 class Archive:
-    """Forecasts with a page for each issue, from ``first`` to ``last`` or to the present.
+    """Forecasts with a page for each issue, from ``first`` to the present.
 
     ``addresses`` gives the places where an issue may be, the likeliest first.
     """
 
     title: str
-    copy: Copy
     addresses: Callable[[int], list[str]]
     first: str
-    last: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +57,8 @@ class Source:
         A pattern that only suggests this data set, so that the user must declare it.
     large
         Whether it is downloaded only when asked for.
+    outcome
+        Whether ``impacts`` takes it.
     predictor
         Whether the statistical model is given its main series.
     subject
@@ -88,6 +87,7 @@ class Source:
     likeness: str | None = None
     version: str | Landmarks = ""
     large: bool = False
+    outcome: bool = False
     predictor: bool = False
     subject: str = ""
     indicator: str | Mapping[str, str] = ""

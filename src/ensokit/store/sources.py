@@ -109,7 +109,7 @@ def _cpc_archive(product: str) -> Archive:
         query = f"type={product}&month={months.calendar_month(issue):02}&year={months.year(issue)}"
         return [f"{_MONITORING}/enso/roni/archives/?{query}"]
 
-    return Archive(f"CPC's {product}", "published", addresses, "2026-04")
+    return Archive(f"CPC's {product}", addresses, "2026-04")
 
 
 def _charts(figure: int, issue: int) -> list[str]:
@@ -117,13 +117,6 @@ def _charts(figure: int, issue: int) -> list[str]:
     folder = f"https://ensoforecast.iri.columbia.edu/figure{figure}_plot/{months.year(issue)}"
     return [f"{folder}/{issue % 12 + january}" for january in (1, 0)]
 
-
-def _quick_look(issue: int) -> list[str]:
-    page = f"{months.year(issue)}-{months.MONTH_NAMES[issue % 12]}-quick-look"
-    return [f"https://iri.columbia.edu/our-expertise/climate/forecasts/enso/{page}/"]
-
-
-_QUICK_LOOKS = Archive("IRI's quick looks", "published", _quick_look, "2013-08", "2025-04")
 
 # OPeNDAP data sets of SST, and their models.
 ERSST_MONTHS = (
@@ -196,6 +189,10 @@ _SOURCES = (
     Source(
         "oisst_reynolds", "Niño 3.4, Reynolds OISST", "NOAA, via climpred-data", _NINO34,
         likeness=r"Reyn_SmithOIv2.* sst\(time\)", version="OISSTv2", reading=True,
+    ),
+    Source(
+        "nino34_long", "Niño 3.4 from 1871", "NOAA NCEI", {"nino34": _sst("nino34", "absolute")},
+        version="ERSSTv5",
     ),
     Source(
         "hadisst", "Niño 3.4, HadISST", _HADLEY, _NINO34, delay=timedelta(days=60),
@@ -296,7 +293,7 @@ _SOURCES = (
         "cpc", "Official probabilities", f"{_CPC}; archive: {_IRI}",
         kind="forecast", parse=parsers.official,
         urls=(f"{_MONITORING}/enso/roni/probabilities/",),
-        archives=(_cpc_archive("probabilities"), _QUICK_LOOKS), delay=timedelta(days=14),
+        archives=(_cpc_archive("probabilities"),), delay=timedelta(days=14),
         heading='^{.*"probabilities"', markup=("html",), likeness=_TABLE_OF_PHASES,
     ),
     Source(
@@ -307,17 +304,19 @@ _SOURCES = (
         markup=("html",), likeness=_TABLE_OF_STRENGTHS,
     ),
     Source(
+        "cpc_percentiles", "Official percentiles of RONI", _CPC,
+        kind="forecast", parse=parsers.percentiles,
+        urls=(f"{_MONITORING}/enso/roni/outlook/",), delay=timedelta(days=14), markup=("html",),
+    ),
+    Source(
         "iri", "IRI's objective probabilities", _IRI, kind="forecast", parse=parsers.objective,
-        archives=(
-            Archive("IRI's probability charts", "archive", partial(_charts, 3), "2003-06"),
-            _QUICK_LOOKS,
-        ),
+        archives=(Archive("IRI's probability charts", partial(_charts, 3), "2003-06"),),
         delay=timedelta(days=19),
         heading='^{.*"probabilities"', markup=("html", "svg"), likeness=_TABLE_OF_PHASES,
     ),
     Source(
         "plume", "IRI's model plume", _IRI, kind="forecast", parse=parsers.plume,
-        archives=(Archive("IRI's plume charts", "archive", partial(_charts, 4), "2003-01"),),
+        archives=(Archive("IRI's plume charts", partial(_charts, 4), "2003-01"),),
         delay=timedelta(days=19),
         heading='^{.*"models"|^.{0,500}First/Last', markup=("svg",), likeness=r"^\S*model\S*type",
     ),
@@ -344,11 +343,21 @@ _SOURCES = (
         delay=_BY_THE_5TH,
         heading=r"NOAA Extended Reconstructed S.* sst\(time,lat,lon\).* lon=180 ",
     ),
+    Source("sst_modes", "SST modes and the tropical mean", "NOAA NCEI, from its ERSST grid"),
+    Source("sea_level", "Sea level grid, GODAS", "NOAA NCEP", kind="grid", parse=parsers.grid),
+    Source(
+        "world_rain", "Land rain anomalies, GHCN", "NOAA NCEI",
+        kind="grid", parse=parsers.grid, outcome=True,
+    ),
+    Source(
+        "us_rain", "Rain of US climate divisions", "NOAA NCEI, nClimDiv",
+        parse=parsers.outcome, outcome=True,
+    ),
     Source(
         "rain", "Rainfall grid, GPCP", f"Global Precipitation Climatology Project, via {_PSL}",
         kind="grid", parse=partial(parsers.grid, variable="precip"),
         urls=("https://downloads.psl.noaa.gov/Datasets/gpcp/precip.mon.mean.nc",),
-        delay=timedelta(days=45), large=True,
+        delay=timedelta(days=45), large=True, outcome=True,
         heading=r"GPCP Version 2\.\d Combined .* precip\(time,lat,lon\).* lon=144 ",
     ),
     Source(
@@ -358,7 +367,7 @@ _SOURCES = (
             "https://downloads.psl.noaa.gov/Datasets/gistemp/combined/1200km/"
             "air.2x2.1200.mon.anom.comb.nc",
         ),
-        delay=timedelta(days=45), large=True,
+        delay=timedelta(days=45), large=True, outcome=True,
         likeness=r"GIS(S|TEMP).* air\(time,lat,lon\)",
     ),
 )  # fmt: skip

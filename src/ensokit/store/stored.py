@@ -20,16 +20,14 @@ from ensokit.store.decode import contents
 from ensokit.store.manifest import Entry
 from ensokit.store.sources import CHOICES, SOURCES, choices
 
-BUILT_IN = ("nino34", "oni", "oras5", "australia_rain")
-NAMES = tuple(dict.fromkeys([*CHOICES, *SOURCES, *BUILT_IN]))
-OUTCOMES = ("rain", "temperature", "australia_rain")
+NAMES = tuple(dict.fromkeys([*CHOICES, *SOURCES]))
+OUTCOMES = tuple(name for name, source in SOURCES.items() if source.outcome)
 
 
 def available() -> list[str]:
     """The names that `load` can give."""
-    entries = manifest.entries()
-    held = {name for name in NAMES if vintages.candidates(name, entries)} | set(BUILT_IN)
-    return [name for name in NAMES if name in held or _monthly_index(name) in held]
+    entries = vintages.at_hand()
+    return [name for name in NAMES if vintages.candidates(name, entries)]
 
 
 @watched
@@ -45,17 +43,17 @@ def load(
     ----------
     name
         Such as ``nino34``, ``oni``, ``roni``, ``wwv``, ``cpc``, ``iri``, ``plume`` or ``nmme``.
-        ``nino34``, ``oni``, ``oras5`` and ``australia_rain`` need no store.
+
     vintage
         A version (``ERSSTv5``), last month (``2026-05``) or checksum; or a day (``2026-08-15``),
-        for the store as it then stood. By default, the current one.
+        for your store as it then stood, without the built-in record. By default, the current one.
     variable
         Another series of the same file.
 
     Returns
     -------
     A series on ``time``; a Dataset of several, on ``time`` or ``week``; a forecast on ``issue``
-    and ``lead``; a lazy grid; or yearly values on ``(year, place)``. Sea temperatures are in °C.
+    and ``lead``; a grid; or values on ``(time, place)``. Sea temperatures are in °C.
 
     Examples
     --------
@@ -82,12 +80,15 @@ def load_file(name: str, vintage: str | None = None) -> tuple[xr.Dataset, str | 
         raise InputError(f"no data set is called {name}; at hand are {', '.join(available())}")
     entries = vintages.named(name, vintage)
     used = vintages.in_use(name, entries)
+    if not used or used[0].is_built_in:
+        for excerpt in vintages.in_use(name, [one for one in entries if not one.is_built_in]):
+            if name in CHOICES:
+                note(f"The stored {name} is only an excerpt ({excerpt.name}), so it was not used.")
+        if (computed := _from_stored_months(name, vintage)) is not None:
+            return computed.to_dataset(name=name), name
     if not used:
-        return _stand_in(name, vintage)
+        raise _absent(name, vintage)
     entry, source = used[0], SOURCES[used[0].dataset]
-    if entry.months.size < vintages.WHOLE_RECORD and vintage is None and name in BUILT_IN:
-        note(f"The stored {name} is only an excerpt ({entry.name}), so it was not used.")
-        return _stand_in(name, vintage)
     if source.kind == "forecast":
         return issued(entries), None
     if source.name == "nmme_ccsr":
@@ -96,14 +97,19 @@ def load_file(name: str, vintage: str | None = None) -> tuple[xr.Dataset, str | 
         return revised_grid(used).to_dataset(), None
     data = record(entry)
     if _monthly_index(source.name):
-        for tenths in vintages.candidates(f"{name}_tenths", vintages.as_of(vintage)):
+        for tenths in vintages.candidates(f"{name}_tenths", vintages.at_hand(vintage)):
+            if tenths.is_built_in != entry.is_built_in:
+                continue
             data[name] = vintages.with_ties_settled(data[name], record(tenths)[name])
     return data, source.variable
 
 
 def record(entry: Entry) -> xr.Dataset:
     """One stored file, labelled with its origin."""
-    data = contents(SOURCES[entry.dataset], entry.sha256, lambda: manifest.original(entry))
+    if entry.is_built_in:
+        data = builtin.contents(entry.dataset)
+    else:
+        data = contents(SOURCES[entry.dataset], entry.sha256, lambda: manifest.original(entry))
     if "time" not in data.dims:
         return labelled(data, source=entry.name).assign_attrs(vintage=entry.vintage)
     for name, series in data.items():
@@ -111,6 +117,11 @@ def record(entry: Entry) -> xr.Dataset:
         data[name] = labelled(series, source=entry.name, dataset=dataset)
         data[name].attrs["vintage"] = entry.vintage
     return data
+
+
+def is_built_in(data: xr.DataArray) -> bool:
+    """Whether a record that `load` gave is of the built-in record."""
+    return describe(data).source in [entry.name for entry in builtin.entries()]
 
 
 def revised_grid(entries: Sequence[Entry]) -> xr.DataArray:
@@ -123,7 +134,10 @@ def revised_grid(entries: Sequence[Entry]) -> xr.DataArray:
 
 def issued(entries: Sequence[Entry]) -> xr.Dataset:
     """One forecast from the files of one data set, with each issue as it was issued."""
-    return cached(entries[0].dataset, entries, lambda: _joined(vintages.as_issued(entries)))
+    supplies = vintages.as_issued(entries)
+    if all(entry.is_built_in for entry in supplies):
+        return _joined(supplies)
+    return cached(entries[0].dataset, entries, lambda: _joined(supplies))
 
 
 def _joined(supplies: Mapping[Entry, Ints]) -> xr.Dataset:
@@ -155,27 +169,27 @@ def _nmme(years: Sequence[Entry]) -> xr.Dataset:
     return whole
 
 
-def _stand_in(name: str, vintage: str | None) -> tuple[xr.Dataset, str | None]:
-    """What can be had without a stored file of that name."""
-    if name == "oras5":
-        return builtin.oras5(), None
-    if name == "australia_rain":
-        return builtin.australia_rain().to_dataset(), None
-    if name == "nino34":
-        return builtin.ersst().to_dataset(), name
+def _from_stored_months(name: str, vintage: str | None) -> xr.DataArray | None:
+    """ONI or RONI from the user's own record of its months, if there is one."""
     monthly_index = _monthly_index(name)
-    if monthly_index and name in available():
-        data, main = load_file(monthly_index, vintage)
-        monthly = choose(data.values(), main)
-        seasons = oni(monthly) if name == "oni" else seasonal_mean(monthly)
-        return seasons.to_dataset(name=name), name
+    if monthly_index is None or not (vintage is None or vintages.is_day(vintage)):
+        return None
+    used = vintages.in_use(monthly_index, vintages.at_hand(vintage))
+    if not vintages.is_whole(used) or used[0].is_built_in:
+        return None
+    data, main = load_file(monthly_index, vintage)
+    monthly = choose(data.values(), main)
+    return oni(monthly) if name == "oni" else seasonal_mean(monthly)
+
+
+def _absent(name: str, vintage: str | None) -> InputError:
     source = SOURCES[choices(name)[0]]
     remedy = f"`ensokit data import FILE --as {source.name}`"
     if source.urls or source.archives or source.large:
         update = f"ensokit data update {name}" if source.large else "ensokit data update"
         remedy = f"`{update}`, or {remedy}"
     store = f"the store of {vintage}" if vintage else "the store"
-    raise InputError(f"{name} is not in {store}; run {remedy}")
+    return InputError(f"{name} is not in {store}; run {remedy}")
 
 
 def _monthly_index(name: str) -> str | None:

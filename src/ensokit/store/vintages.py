@@ -1,4 +1,4 @@
-"""Which of the stored files speak for a data set."""
+"""Which files speak for a data set: the user's, and beneath them the built-in record."""
 
 import re
 from collections.abc import Sequence
@@ -9,14 +9,32 @@ import xarray as xr
 from ensokit.core.arrays import Ints
 from ensokit.core.categories import round_decimal
 from ensokit.core.errors import InputError
-from ensokit.store import manifest
+from ensokit.store import builtin, manifest
 from ensokit.store.manifest import Entry, months_of
-from ensokit.store.sources import ERSST_MONTHS, SOURCES, choices
+from ensokit.store.sources import CHOICES, ERSST_MONTHS, SOURCES, choices
 
 # The shortest record that holds a climatology.
 WHOLE_RECORD = 30 * 12
 # A file that lacks this many of a record's months is only a part of it.
 LOST_YEAR = 12
+
+
+def at_hand(vintage: str | None = None) -> list[Entry]:
+    """The user's entries, then the built-in ones. A day means that day's store alone."""
+    if is_day(vintage):
+        return manifest.entries(vintage)
+    return [*manifest.entries(), *builtin.entries()]
+
+
+def outranking(entries: Sequence[Entry]) -> list[Entry]:
+    """The user's entries, and the built-in ones of the data sets that the user has not stored."""
+    stored = {entry.dataset for entry in entries if not entry.is_built_in}
+    return [entry for entry in entries if not (entry.is_built_in and entry.dataset in stored)]
+
+
+def is_whole(entries: Sequence[Entry]) -> bool:
+    """Whether files hold a record that is long enough for a climatology."""
+    return months_of(entries).size >= WHOLE_RECORD
 
 
 def candidates(name: str, entries: Sequence[Entry]) -> list[Entry]:
@@ -25,10 +43,25 @@ def candidates(name: str, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def in_use(name: str, entries: Sequence[Entry]) -> list[Entry]:
+    """The files that a name stands for.
+
+    A record is the user's if there is one, and is never joined to the built-in one. Only an
+    excerpt of Niño 3.4, ONI or RONI gives way. An archive has the built-in issues in its gaps.
+    """
+    held = candidates(name, entries)
+    if held and SOURCES[held[0].dataset].kind == "forecast":
+        return list(as_issued(held))
+    own = _first_choice(name, [entry for entry in held if not entry.is_built_in])
+    if own and (is_whole(own) or name not in CHOICES):
+        return own
+    return _first_choice(name, [entry for entry in held if entry.is_built_in]) or own
+
+
+def _first_choice(name: str, entries: Sequence[Entry]) -> list[Entry]:
     """The files of the first of a name's choices that is whole and at most a month behind."""
     groups = [[entry for entry in entries if entry.dataset == choice] for choice in choices(name)]
     used = [_used(group) for group in groups if group]
-    whole = [files for files in used if months_of(files).size >= WHOLE_RECORD] or used
+    whole = [files for files in used if is_whole(files)] or used
     newest = max((months_of(files)[-1] for files in whole), default=0)
     return next((files for files in whole if months_of(files)[-1] >= newest - 1), [])
 
@@ -68,19 +101,14 @@ def as_issued(entries: Sequence[Entry]) -> dict[Entry, Ints]:
     return supplies
 
 
-def as_of(vintage: str | None) -> list[Entry]:
-    """What the store holds, or if ``vintage`` is a day, what it held at the end of that day."""
-    return manifest.entries(vintage if _is_day(vintage) else None)
-
-
 def named(name: str, vintage: str | None) -> list[Entry]:
     """A name's entries of that day, version or last month; by checksum, even a withdrawn one."""
-    if vintage is None or _is_day(vintage):
-        return candidates(name, as_of(vintage))
+    if vintage is None or is_day(vintage):
+        return candidates(name, at_hand(vintage))
     wanted = vintage.lower()
     found = [
         entry
-        for entry in candidates(name, manifest.all_entries())
+        for entry in candidates(name, [*manifest.all_entries(), *builtin.entries()])
         if (entry.stands and wanted in (entry.last, entry.version.lower()))
         or (len(wanted) >= 6 and entry.sha256.startswith(wanted))
     ]
@@ -104,8 +132,6 @@ def with_ties_settled(index: xr.DataArray, tenths: xr.DataArray) -> xr.DataArray
 
 def _used(entries: Sequence[Entry]) -> list[Entry]:
     source = SOURCES[entries[0].dataset]
-    if source.kind == "forecast":
-        return list(as_issued(entries))
     if source.name == "nmme_ccsr":
         return list(entries)
     whole = current(entries)
@@ -117,5 +143,6 @@ def _used(entries: Sequence[Entry]) -> list[Entry]:
     return [whole, *latest.values()]
 
 
-def _is_day(vintage: str | None) -> bool:
+def is_day(vintage: str | None) -> bool:
+    """Whether a vintage is a day, such as ``2026-08-15``."""
     return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", vintage or ""))

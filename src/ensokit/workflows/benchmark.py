@@ -30,15 +30,15 @@ from ensokit.forecasting.choice import is_built_in, running
 from ensokit.forecasting.hindcast import predict_all, tabulate
 from ensokit.forecasting.models import MODELS
 from ensokit.forecasting.models.baselines import Persistence
+from ensokit.forecasting.models.inverse import LinearInverse
 from ensokit.forecasting.observations import Observations, as_observations
 from ensokit.forecasting.protocol import Inputs as ModelInputs
-from ensokit.forecasting.protocol import Model, required_inputs
+from ensokit.forecasting.protocol import Model, all_inputs, required_inputs
 from ensokit.forecasting.splits import PastOnly
 from ensokit.indices.anomalies import centred_anomalies, oni
 from ensokit.store import builtin, manifest
 from ensokit.store.cache import cached
-from ensokit.store.sources import SOURCES
-from ensokit.store.stored import available, load
+from ensokit.store.stored import load, record
 from ensokit.workflows import inputs
 from ensokit.workflows.entrants import Entrants, named_entrants
 from ensokit.workflows.forecast_data import forecast_data
@@ -48,7 +48,10 @@ from ensokit.workflows.outlook import past_forecasts
 ISSUES = "1980-01:"
 XRO_REFIT_EVERY = 60  # months, off the tracks: its fit is slow
 _ISSUED = ("plume", "cpc", "iri")
-_MODELS: dict[str, Model] = {k: v for k, v in MODELS.items() if k not in _ISSUED} | {"xro": XRO()}
+_MODELS: dict[str, Model] = {k: v for k, v in MODELS.items() if k not in _ISSUED}
+_MODELS |= {"xro": XRO(), "lim": LinearInverse()}
+_GRIDS = {"sst": "ersst_grid", "sea_level": "sea_level"}
+_TROPICS = slice(-20, 20)
 
 
 @keeps_notes
@@ -58,7 +61,7 @@ def run_benchmark(
     obs: "Input | None" = None,
     issues: Period | None = None,
     leads: Leads | None = None,
-    reference: str = "ar2",
+    reference: str | None = None,
     rivals: str | Sequence[str] | None = None,
     any_index: bool = False,
     inputs: ModelInputs | None = None,
@@ -75,13 +78,14 @@ def run_benchmark(
         ``file.py:object``, with or without ``NAME=``; or a forecast, a `Model` or a
         scikit-learn regressor; or a mapping from names to any of these.
     track
-        ``builtin``, ``index`` or ``realtime``, which fix the issues, leads, target and inputs.
+        ``builtin``, ``index``, ``fields`` or ``realtime``, which fix the issues, leads, target and
+        inputs.
     obs
         The index to score against; by default ONI. Models learn from it too, if it is monthly.
     issues, leads
         By default from 1980 on, and the groups ``0-2,3-5,6-8,9-14,15-22``.
     reference
-        The entrant or rival that every other is paired with.
+        The entrant or rival that every other is paired with: ``ar2``, or on ``fields`` ``lim``.
     rivals
         Names with commas between. By default those at hand of climatology, persistence, ar2,
         multivariate, xro, consolidated, plume, cpc and iri. ``ensokit`` is the outlook's record.
@@ -107,6 +111,7 @@ def run_benchmark(
             raise InputError(f"a track fixes what {listed(stated)} would set; leave one out")
         issues, leads = fixed.issues, fixed.leads
     issues, leads = ISSUES if issues is None else issues, LEADS if leads is None else leads
+    reference = reference or (fixed.reference if fixed else "ar2")
     names = _rival_names(rivals, fixed.rivals if fixed else RIVALS, reference, given)
     models = {name: one for name, one in given.items() if not isinstance(one, xr.Dataset)}
     everyone = [*models.values(), *(_MODELS[name] for name in names if name in _MODELS)]
@@ -166,7 +171,7 @@ def _entered(
         with running(name):
             if isinstance(entrant, xr.Dataset):
                 forecasts[name] = entrant
-            elif is_built_in(entrant) or isinstance(entrant, XRO):
+            elif is_built_in(entrant) or isinstance(entrant, XRO | LinearInverse):
                 forecasts[name] = rules.forecast(entrant)
             else:
                 forecasts[name], checks[name] = checked_hindcast(
@@ -184,12 +189,7 @@ def _rival_names(
     """The rivals to run: those that are asked for, else the usual ones that are at hand."""
     known = [*_MODELS, *_ISSUED, "ensokit"]
     if asked is None:
-        lacking = set(_ISSUED) - set(available())
-        lacking |= {"consolidated"} if "plume" in lacking else set()
-        if absent := [name for name in usual if name in lacking]:
-            note(f"`ensokit data update` brings more rivals: {listed(absent)}.")
-        lacking |= set() if find_spec("XRO") else {"xro"}
-        names = [name for name in usual if name not in lacking]
+        names = [name for name in usual if name != "xro" or find_spec("XRO")]
     else:
         names = separated(asked)
     if unknown := [name for name in names if name not in known]:
@@ -229,6 +229,9 @@ def _rival(name: str, rules: Rules, track: str | None, obs: "Input | None") -> x
     if name == "xro" and not find_spec("XRO"):
         raise InputError("it takes the package XRO; pip install XRO")
     refit_every = XRO_REFIT_EVERY if name == "xro" and not track else 12
+    # Cutting a grid at every issue is slow, so a rival is shown only the inputs that it reads.
+    shown = {k: v for k, v in rules.observations.inputs.items() if k in all_inputs(_MODELS[name])}
+    rules = replace(rules, observations=replace(rules.observations, inputs=shown))
     run = partial(rules.forecast, _MODELS[name], refit_every)
     if obs is not None:
         return run()
@@ -259,7 +262,7 @@ def best_data(
     stated = describe(truth)
     if stated.averaging == 3:
         index = "roni" if stated.index and stated.index.relative else None
-        return truth, as_observations(*forecast_data(models, index=index, issue=last_month(truth)))
+        return truth, as_observations(*forecast_data(models, index=index))
     return truth, as_observations(*forecast_data(models, obs=obs, **options))
 
 
@@ -272,17 +275,20 @@ def monthly_truth(observations: Observations) -> xr.DataArray:
 def track_data(track: Track) -> tuple[xr.DataArray, Observations]:
     """The track's ONI and inputs, whatever else the store holds."""
     if not track.is_stored:
-        sst, predictors = builtin.ersst(), builtin.oras5()[list(track.predictors)]
-        return oni(sst), as_observations(xr.merge([sst.rename("nino34"), predictors], join="outer"))
+        sst, predictors = _built_in("nino34_long")["nino34"], _built_in("oras5")
+        series = xr.merge([sst, predictors[list(track.predictors)]], join="outer")
+        grids = {name: _built_in(_GRIDS[name])[name].sel(lat=_TROPICS) for name in track.inputs}
+        return oni(sst), as_observations(series, inputs=grids)
     stored = inputs.predictors(*track.predictors)
-    at_hand = {*available(), *(name for name in SOURCES if SOURCES[name].variable in stored)}
-    if lacking := [name for name in (*track.predictors, *track.inputs) if name not in at_hand]:
-        raise InputError(f"this track takes {listed(lacking)}; run `ensokit data update`")
     truth = inputs.series("oni")
     if min(last_month(truth), last_month(stored["nino34"])) < track.last_issue:
         raise InputError("this track takes newer observations; run `ensokit data update`")
     others = {name: load(name) for name in track.inputs}
     return truth, as_observations(stored, "nino34", others)
+
+
+def _built_in(name: str) -> xr.Dataset:
+    return record(builtin.parts()[name].entry)
 
 
 def track_checksum(truth: xr.DataArray, observations: Observations, track: Track) -> str:
@@ -293,4 +299,6 @@ def track_checksum(truth: xr.DataArray, observations: Observations, track: Track
         select(observations.table, f":{months.label(track.last_issue - 1)}"),
     ]
     text = " ".join(f"{value:z.6g}" for series in used for value in np.ravel(series).round(6))
+    if not track.is_stored:
+        text += "".join(builtin.parts()[_GRIDS[name]].sha256 for name in track.inputs)
     return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -59,9 +59,13 @@ def record_of(region: str) -> str:
         return region
     if region not in INDICES:
         return "ersst_grid"
-    entries = manifest.entries()
+    entries = vintages.at_hand()
     held = {name: vintages.in_use(name, entries) for name in ("ersst5", "ersst_grid")}
-    last = {name: manifest.months_of(files)[-1] for name, files in held.items() if files}
+    last = {
+        name: (not files[0].is_built_in, manifest.months_of(files)[-1])
+        for name, files in held.items()
+        if files
+    }
     return max(last, key=last.__getitem__, default="oisst")
 
 

@@ -9,7 +9,7 @@ import xarray as xr
 from ensokit.core import months
 from ensokit.core.arrays import Ints
 from ensokit.core.description import CELSIUS, Description, describe, labelled
-from ensokit.core.errors import InputError, collect_notes, note, reading
+from ensokit.core.errors import InputError, collect_notes, reading
 from ensokit.core.indices import INDICES, Index
 from ensokit.core.options import ObsOptions, ReadOptions, file_options, observation_options
 from ensokit.core.series import caption, last_month, on_months
@@ -45,13 +45,11 @@ def forecast_data(
     *,
     obs: "Input | None" = None,
     index: str | None = None,
-    issue: int | None = None,
     **options: Unpack[ObsOptions],
 ) -> ForecastData:
     """A Niño index and its predictors, from ``obs`` or else the store, and the models' inputs.
 
     Stored data come with the store's other readings of the index; a file or a vintage stands alone.
-    ``issue`` is the last month to be forecast; by default, as late as can be.
     """
     index = forecast_index(index)
     at_hand = set(available())
@@ -69,7 +67,7 @@ def forecast_data(
         target = read.pop("variable", "rnino34" if index == "roni" else None)
         if obs is None:
             refuse_options(read, list(read), "stored data say what they are")
-            observed, delays = _stored(target, issue)
+            observed, delays = stored_predictors()
         else:
             delays = {}
             observed, target = _given(obs, target, read)
@@ -107,41 +105,19 @@ def _given(obs: Input, target: str | None, read: ReadOptions) -> tuple[xr.Datase
     return inputs.indices(obs, **layout).assign({series.name: series}), str(series.name)
 
 
-def _stored(target: str | None, issue: int | None) -> tuple[xr.Dataset, dict[str, timedelta]]:
-    """The stored series, with the built-in predictors if the store has no heat content.
-
-    ORAS5's own Niño 3.4 is forecast if only that is recent enough.
-    """
-    observed, delays = stored_predictors()
-    if target == "rnino34" and target not in observed:
-        raise InputError("RONI is forecast from CPC's relative Niño 3.4; run `ensokit data update`")
-    if "wwv_anom" in observed:
-        return observed, delays
-    oras5 = inputs.indices("oras5")
-    if "iob" not in observed:  # ORAS5's modes have lost their warming already
-        observed = observed.drop_vars("tropics", errors="ignore")
-    end = last_month(observed["nino34"])
-    needed = months.today() if issue is None else issue - 1
-    if target or end >= min(last_month(oras5["nino34"]), needed):
-        others = oras5.drop_vars(observed, errors="ignore")
-        return on_months(observed.merge(others, join="outer")), delays
-    note(
-        f"The ERSST record at hand ends in {months.label(end)}, so ORAS5's Niño 3.4 is forecast. "
-        "It has its trend removed, and is not CPC's ONI; `ensokit data update` brings that."
-    )
-    return oras5, {}
-
-
 def stored_predictors() -> tuple[xr.Dataset, dict[str, timedelta]]:
     """Niño 3.4 and the series that the best model takes, and the delays that they are given."""
     found = inputs.predictors(*(name for name, source in SOURCES.items() if source.predictor))
     if "tna" in found:
         found = found.rename(tna="tna_psl")
-    if has_long_grid():
+    if has_long_grid() or "sst_modes" in available():
         found = on_months(found.merge(stored_modes().drop_vars("nino34"), join="outer"))
     if "rnino34" in found:
         found["tropics"] = tropical_mean(found)
-    files = {entry.name: entry for entry in manifest.entries()}
+    # A model may count its months from the first, so none lies before the index's own.
+    found = found.sel(time=slice(found["nino34"].dropna("time")["time"][0], None))
+
+    files = {entry.name: entry for entry in vintages.at_hand()}
     delays = {}
     for name, series in found.drop_vars("nino34").items():
         entry = files.get(describe(series).source or "")
@@ -167,12 +143,14 @@ def tropical_mean(found: xr.Dataset) -> xr.DataArray:
 
 
 def has_long_grid() -> bool:
-    """Whether the stored ERSST grid is long enough to give predictors."""
-    return _grid_months().size >= vintages.WHOLE_RECORD
+    """Whether the user has stored an ERSST grid that is long enough to give predictors."""
+    return vintages.is_whole(_grid_files())
 
 
 def stored_modes() -> xr.Dataset:
-    """The SST modes, ``tropics`` and ``nino34`` of the stored ERSST grid, as full values."""
+    """The SST modes, ``tropics`` and ``nino34`` as full values; of a long stored grid if any."""
+    if not has_long_grid():
+        return inputs.indices("sst_modes")
 
     def build() -> xr.Dataset:
         grid = load(GRID)
@@ -188,7 +166,7 @@ def stored_readings(index: Index, after: int) -> tuple[list[xr.DataArray], dict[
 
     Each version counts, even in an excerpt. OISST always does, since the plume starts from it.
     """
-    entries = sorted(manifest.entries(), key=lambda entry: entry.last)
+    entries = sorted(vintages.outranking(vintages.at_hand()), key=lambda entry: entry.last)
     newest = {(e.dataset, e.version): e for e in entries if SOURCES[e.dataset].reading}
     found = []
     with collect_notes():  # they were given at the import
@@ -197,7 +175,7 @@ def stored_readings(index: Index, after: int) -> tuple[list[xr.DataArray], dict[
             is_newer = months.ordinal(entry.last) + 1 > after
             if is_newer or entry.dataset in ("oisst", "weekly"):
                 found += [(entry, series) for series in _of_region(entry, index)]
-    if index.region == "nino34" and (_grid_months() > after).any():
+    if index.region == "nino34" and has_long_grid() and (_grid_months() > after).any():
         found.append((_grid_files()[-1], stored_modes()["nino34"]))
     delays = {entry.name: SOURCES[entry.dataset].delay or timedelta(0) for entry, _ in found}
     return [series.rename(entry.name) for entry, series in found], delays
@@ -230,7 +208,7 @@ def _of_region(entry: Entry, index: Index) -> list[xr.DataArray]:
 
 def stored_indicators() -> list[xr.DataArray]:
     """Each indicator's records, by its name: the current ones, and any newer excerpts."""
-    entries = manifest.entries()
+    entries = vintages.outranking(vintages.at_hand())
     found = []
     for source in SOURCES.values():
         for series, title in source.indicators.items():

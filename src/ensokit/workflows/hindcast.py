@@ -83,7 +83,7 @@ def run_hindcast(
         raise InputError("`leave_out=` makes one fit for each block; leave `refit_every=` out")
     chosen, name = as_model(model), model_name(model)
     first, last = months.span(issues)
-    data = forecast_data([chosen], obs=obs, index=index, issue=last, **options)
+    data = forecast_data([chosen], obs=obs, index=index, **options)
     observations = as_observations(*data)
     possible = observations.possible_issues()
     if first is None:

@@ -46,7 +46,7 @@ def run_impacts(
     ----------
     outcome
         An array, a table, a file for `read_outcome`, the stored grid ``rain`` or
-        ``temperature``, or the built-in ``australia_rain``.
+        ``temperature``, or the built-in ``us_rain``.
     place, at, region
         One place by its name; or of a grid, the cell at ``17.8S,31.0E`` or a box such as
         ``35S:10S,10E:40E``.
@@ -64,9 +64,9 @@ def run_impacts(
 
     Examples
     --------
-    >>> found = ek.run_impacts("australia_rain", place="Victoria", season="ASO", issue="2015-06")
+    >>> found = ek.run_impacts("us_rain", place="Florida 4", season="DJF", issue="2015-06")
     >>> found.tables()["odds"]["year"].tolist()
-    [2015, 2016]
+    [2016]
     """
     asked = {k: v for k, v in options.items() if k in ImpactOptions.__annotations__}
     read = file_options({k: v for k, v in options.items() if k not in asked})

@@ -33,9 +33,8 @@ from ensokit.io.declarations import (
 from ensokit.io.files import FilePath
 from ensokit.io.outcomes import at_place, read_outcome
 from ensokit.io.read import as_indices, main_series, read_forecast, read_indices, read_series
-from ensokit.store import builtin
 from ensokit.store.sources import SOURCES
-from ensokit.store.stored import NAMES, OUTCOMES, available, load_file
+from ensokit.store.stored import NAMES, OUTCOMES, available, is_built_in, load_file
 
 Input: TypeAlias = "FilePath | xr.DataArray | xr.Dataset | pd.Series[Any] | pd.DataFrame | Result"
 Inputs: TypeAlias = "Input | Sequence[Input] | Mapping[str, Input]"
@@ -58,11 +57,8 @@ def series(spec: "Input | None" = None, **options: Unpack[ReadOptions]) -> xr.Da
     if not (name := stored_name(spec)):
         return read_series(spec, **options)
     data, main = _monthly(*name)
-    variable = options.get("variable")
-    if variable and all(describe(s).source == builtin.SOURCE for s in data.values()):
-        spec = f"{spec} in the built-in record (`ensokit data update` brings more)"
     with reading(spec):
-        return _as_stored(choose(data.values(), variable or main), options)
+        return _as_stored(choose(data.values(), options.get("variable") or main), options)
 
 
 def observations(index: str | None, *, monthly: bool = False) -> xr.DataArray:
@@ -127,7 +123,8 @@ def predictors(*names: str) -> xr.Dataset:
             column = SOURCES[other].stands_in.get(str(source.variable))
             records += [collection[column]] if column in collection else []
         if records:
-            newest = max(records, key=last_month).rename(source.variable)
+            own = [record for record in records if not is_built_in(record)]
+            newest = max(own or records, key=last_month).rename(source.variable)
             found.append(newest.assign_attrs(long_name=source.subject or source.title))
     return on_months(xr.merge(found, join="outer").drop_attrs(deep=False))
 
@@ -184,7 +181,7 @@ def outcome(spec: "Input | OutcomeLike", place: str | None, options: ReadOptions
         if name[0] not in OUTCOMES:
             raise InputError(f"{spec} is no outcome; give a file, or one of {', '.join(OUTCOMES)}")
         (values,) = load_file(*name)[0].values()
-        values = values.rename(name[0].removeprefix("australia_"))
+        values = values.rename("rain" if name[0].endswith("rain") else name[0])
     elif isinstance(spec, xr.Dataset):
         values = spec[choose_name(map(str, spec), options.pop("variable", None))]
     else:

@@ -84,11 +84,10 @@ def best_outlook(
     usual = models.BEST_FIRST if is_stored else ["multivariate"]
     wanted = [as_model(one) for one in (usual if model is None else [model])]
     index = forecast_index(index)
-    month = None if issue is None else months.ordinal(issue)
 
     def build() -> xr.Dataset:
         if (rule.region, rule.base) == (CPC.region, CPC.base):
-            data = forecast_data(wanted, obs=obs, index=index, issue=month, **options)
+            data = forecast_data(wanted, obs=obs, index=index, **options)
         elif index:
             raise InputError("this definition has an index of its own; leave out `index=`")
         else:
@@ -117,8 +116,7 @@ def past_forecasts(index: str = "oni") -> xr.Dataset:
     def build() -> xr.Dataset:
         with collect_notes():  # they concern the newest months, which the outlook tells of
             wanted = [models.named(name) for name in models.BEST_FIRST]
-            last = last_month(inputs.observations(index, monthly=True))
-            observations = as_observations(*forecast_data(wanted, index=index, issue=last))
+            observations = as_observations(*forecast_data(wanted, index=index))
             issues = range(months.ordinal(FIRST_ISSUE), newest_issue(observations) + 1)
             forecasts = History(choices(None, observations), observations).forecasts(issues)
         if forecasts is None:
@@ -140,7 +138,7 @@ def _defined_data(
         return ForecastData(series.to_dataset(name=index.key), index.key, {}, [], {})
     end = last_month(series)
     with collect_notes():  # they would be about Niño 3.4
-        usual = forecast_data(wanted, issue=end + 1)
+        usual = forecast_data(wanted)
     others = usual.observed.drop_vars(index.key, errors="ignore")
     observed = on_months(others.merge(series.rename(index.key), join="outer"))
     readings, delays = stored_readings(index, end)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from scipy.signal import lfilter
+from stores import use_made_up
 
 import ensokit as ek
 from ensokit import load, plume_mean
@@ -62,7 +63,7 @@ def real(shared):
 @pytest.fixture(scope="module")
 def stored(synthetic_store):
     with pytest.MonkeyPatch.context() as patch, collect_notes():
-        patch.setenv("ENSOKIT_HOME", str(synthetic_store))
+        use_made_up(patch, synthetic_store)
         series = xr.Dataset({name: load(name) for name in ("nino34", "rnino34")})
         return series, {name: load(name) for name in ("plume", "weekly", "cpc")}
 

@@ -12,7 +12,6 @@ from ensokit.core.indices import INDICES
 from ensokit.forecasting.models.adjustments import adjusted
 from ensokit.forecasting.models.multivariate import predictors
 from ensokit.forecasting.observations import as_observations
-from ensokit.store import builtin
 
 JANUARY = months.ordinal("2000-01")
 
@@ -199,7 +198,7 @@ def test_gappy_records_and_extreme_states_give_bounded_distributions(seed, size,
 
 
 def test_on_oras5_the_models_score_as_the_manual_says():
-    indices, split = builtin.oras5(), ek.PastOnly("2003-02", "2024-12")
+    indices, split = ek.load("oras5"), ek.PastOnly("2003-02", "2024-12")
     made = {
         name: ek.hindcast(model, indices, split=split, averaging=1, last_lead=11)
         for name, model in {"ar2": ek.PeriodicAR(), "multivariate": ek.Multivariate()}.items()

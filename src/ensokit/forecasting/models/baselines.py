@@ -55,7 +55,7 @@ class Persistence:
     >>> june = ek.PastOnly("2015-06", "2015-06")
     >>> forecast = ek.hindcast(ek.Persistence(), ek.load("nino34"), split=june)
     >>> round(forecast["mean"].sel(lead=6).item(), 1)
-    1.0
+    1.1
     """
 
     years: ClassVar[int] = TRAINING_YEARS
@@ -94,7 +94,7 @@ class PeriodicAR:
     >>> june = ek.PastOnly("2015-06", "2015-06")
     >>> forecast = ek.hindcast(ek.PeriodicAR(order=2), ek.load("nino34"), split=june)
     >>> round(forecast["mean"].sel(lead=6).item(), 1)
-    1.0
+    0.9
     """
 
     order: int = 2

@@ -62,7 +62,7 @@ class Consolidated:
     >>> june, inputs = ek.PastOnly("2015-06", "2015-06"), {"plume": plume}
     >>> forecast = ek.hindcast(ek.Consolidated(), ek.load("nino34"), split=june, inputs=inputs)
     >>> round(forecast["mean"].sel(lead=6).item(), 1)
-    1.0
+    0.9
     """
 
     requires: ClassVar[tuple[str, ...]] = ("plume",)

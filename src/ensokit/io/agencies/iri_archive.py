@@ -1,17 +1,22 @@
 """What CPC's and IRI's issued forecasts are forecasts of, whichever file they come from."""
 
 import re
+from collections.abc import Mapping
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
+from ensokit.core.description import CELSIUS, Description, labelled
 from ensokit.core.errors import InputError, note
 from ensokit.core.forecasts import MEMBER_TYPES
+from ensokit.core.lines import fit_line
 from ensokit.io.tables.forecast_rows import probability_forecast, value_forecast
 
 OBJECTIVE_SINCE = months.ordinal("2011-12")
+_ROUNDING_OF_PERCENTILES = 0.02  # °C
 RONI_SINCE = months.ordinal("2026-02")
 _LARGEST_ANOMALY = 9
 _SPELLINGS = {
@@ -31,6 +36,24 @@ def official(rows: pd.DataFrame) -> xr.Dataset:
     rows = rows[~early]
     index = np.where(rows["issue"] < RONI_SINCE, "oni", "roni")
     return probability_forecast(rows.assign(target_index=index), provenance="issued")
+
+
+def percentiles(rows: pd.DataFrame, levels: Mapping[str, float]) -> xr.Dataset:
+    """CPC's percentiles of RONI as a Gaussian: ``value = mean + sd × Φ⁻¹(level)``.
+
+    ``levels`` gives the fraction of each column of ``rows``.
+    """
+    scores = np.array([NormalDist().inv_cdf(level) for level in levels.values()])
+    values = rows[list(levels)].to_numpy(float)
+    line = fit_line(scores, values)
+    misfit = values - line.intercept[:, None] - line.slope[:, None] * scores
+    if not ((np.abs(misfit) < _ROUNDING_OF_PERCENTILES).all() and (line.slope > 0).all()):
+        raise InputError("the percentiles are incomplete, or are not those of a Gaussian")
+    cases = rows[["issue", "target"]].assign(
+        mean=line.intercept, sd=line.slope, target_index="roni"
+    )
+    stated = Description(quantity="anomaly", averaging=3, units=CELSIUS, provenance="issued")
+    return labelled(value_forecast(cases), stated)
 
 
 def objective(rows: pd.DataFrame) -> xr.Dataset:

@@ -48,7 +48,7 @@ def read_page(path: FilePath, variable: str | None = None) -> xr.Dataset:
 
 
 def page_contents(path: FilePath) -> dict[str, xr.Dataset]:
-    """All that a page holds, by name: ``cpc``, ``cpc_strengths``, ``iri``, ``oni`` or ``roni``."""
+    """All that a page holds, by the name of its data set, such as ``cpc`` or ``oni``."""
     with reading(path):
         page = parse_html(path)
         headings = [_text(heading) for heading in page.iter(*_HEADINGS) if _is_heading(heading)]
@@ -57,7 +57,7 @@ def page_contents(path: FilePath) -> dict[str, xr.Dataset]:
         issued = [heading for heading in headings if heading.startswith("Issued ")]
         if "quick look" in titles.lower() and "IRI" in text:
             found = _quick_look(tables, _quick_look_month(headings))
-        elif issued and "NOAA CPC" in titles:
+        elif issued and re.search("NOAA (CPC|Relative Oceanic)", titles):
             found = _official(tables, named_month(issued[0]))
         else:
             found = _index(tables, f"{titles} {text}")
@@ -91,6 +91,9 @@ def _tables(page: Element) -> Iterator[_Table]:
 
 def _official(tables: list[_Table], issue: int) -> dict[str, xr.Dataset]:
     for table in tables:
+        levels = {text: float(text[:-1]) / 100 for text in _percentiles(table)}
+        if levels and (rows := _by_season(table, list(levels), issue)) is not None:
+            return {"cpc_percentiles": iri_archive.percentiles(rows, levels)}
         if (rows := _probabilities(table, issue)) is not None:
             if rows["target"].min() > issue:
                 raise InputError(f"the seasons do not follow the issue, {months.label(issue)}")
@@ -125,12 +128,24 @@ def _quick_look(tables: list[_Table], issue: int) -> dict[str, xr.Dataset]:
 
 def _probabilities(table: _Table, issue: int) -> pd.DataFrame | None:
     """A table's rows, if it holds the probabilities of the coming seasons."""
-    body = [row for row in table.rows if row[0][:3].upper() in months.SEASONS]
     names = next(filter(None, (_categories(row[1:]) for row in table.rows)), None)
-    if not names or not 3 <= len(body) <= _MOST_SEASONS:
+    return _by_season(table, names, issue) if names else None
+
+
+def _percentiles(table: _Table) -> list[str]:
+    """The headings of a table of percentiles, such as ``5%``."""
+    _, *headings = table.rows[0] if table.rows else [""]
+    is_level = [re.fullmatch(r"[1-9][0-9]?%", text) for text in headings]
+    return headings if len(headings) >= 3 and all(is_level) else []
+
+
+def _by_season(table: _Table, names: list[str], issue: int) -> pd.DataFrame | None:
+    """The columns ``names`` of a table with a row for each coming season."""
+    body = [row for row in table.rows if row[0][:3].upper() in months.SEASONS]
+    if not 3 <= len(body) <= _MOST_SEASONS:
         return None
     if any(len(row) != len(names) + 1 for row in body):
-        raise InputError("a row of probabilities is incomplete")
+        raise InputError("a row of the forecast is incomplete")
     # Printed years and single labels have been wrong, so the run of seasons sets the targets.
     starts = [(months.SEASONS.index(row[0][:3].upper()) - k) % 12 for k, row in enumerate(body)]
     start, agreeing = Counter(starts).most_common(1)[0]

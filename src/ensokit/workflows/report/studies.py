@@ -29,7 +29,7 @@ from ensokit.workflows.report.section import Section, gathers
 
 # The first of these that is stored is shown; `ensokit diagnose` takes any of the others.
 _ENSEMBLES = "nmme_ccsr", "nmme_june", "seas5", "cfsv2"
-_EXAMPLE, _PLACE, _SEASON = "australia_rain", "Eastern Australia", "ASO"
+_EXAMPLE, _PLACE, _SEASON = "us_rain", "Florida 4", "DJF"
 _LEADS = "1-2,3-5,6-8"  # which every entrant reaches
 
 
