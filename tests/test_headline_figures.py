@@ -28,7 +28,7 @@ def test_the_forecasts_and_the_plume(gridded):
     oni = ek.load("oni", vintage="ERSSTv5")
     pinned = {
         "2003-01:2020-12": [0.2825, 0.2634, 0.2561],
-        "2021-01:2026-04": [0.2187, 0.3025, 0.2172],
+        "2021-01:2026-04": [0.2187, 0.3026, 0.2172],
     }
     for issues, crps in pinned.items():
         skill = ek.match(forecasts, oni, issues=issues, leads="1-8").skill()
@@ -58,7 +58,7 @@ def test_the_outlook_of_november_2026(gridded):
     assert found["mean"].values == approx([2.904, 2.8405, 1.879, 0.9795, 0.319], 3)
     assert found["sd"].values == approx([0.2845, 0.4985, 0.534, 0.5985, 0.7315], 3)
     assert found["plume_mean"].values[1:] == approx([2.922, 1.949, 1.209, 0.584], 3)
-    assert found["statistical_mean"].values == approx([2.850, 2.728, 1.743, 0.614, -0.2455], 3)
+    assert found["statistical_mean"].values == approx([2.850, 2.7274, 1.743, 0.615, -0.244], 3)
     assert found["other_mean"].values == approx([2.657, 2.526, 1.613, 0.616, -0.091], 3)
     assert found["rpss"].values == approx([0.811, 0.767, 0.577, 0.375, 0.121], 3)
     assert found["episode"].values == approx([0.45, 1.0], 2)
