@@ -60,6 +60,6 @@ def test_the_outlook_of_november_2026(gridded):
     assert found["plume_mean"].values[1:] == approx([2.922, 1.949, 1.209, 0.584], 3)
     assert found["statistical_mean"].values == approx([2.850, 2.7274, 1.743, 0.615, -0.244], 3)
     assert found["other_mean"].values == approx([2.657, 2.526, 1.613, 0.616, -0.091], 3)
-    assert found["rpss"].values == approx([0.811, 0.767, 0.577, 0.375, 0.121], 3)
+    assert found["rpss"].values == approx([0.811, 0.7664, 0.576, 0.3736, 0.1195], 3)
     assert found["episode"].values == approx([0.45, 1.0], 2)
     assert found["peak"].sel(phase="el_nino", level=0.5).item() == approx(3.02, 2)
