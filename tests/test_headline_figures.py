@@ -1,5 +1,7 @@
 """The README's figures and one whole outlook, from the real data, to their last stated digit."""
 
+from functools import partial
+
 import pytest
 
 import ensokit as ek
@@ -24,15 +26,25 @@ def test_the_forecasters_and_the_model_average(imported):
 
 def test_the_forecasts_and_the_plume(gridded):
     names = "plume", "multivariate", "consolidated"
-    forecasts = {name: ek.run_hindcast(name, issues="2003-01:2026-04").forecast() for name in names}
+    run = partial(ek.run_hindcast, issues="2003-01:2026-04", without="nmme")
+    forecasts = {name: run(name).forecast() for name in names}
     oni = ek.load("oni", vintage="ERSSTv5")
     pinned = {
-        "2003-01:2020-12": [0.2825, 0.2634, 0.2561],
-        "2021-01:2026-04": [0.2187, 0.3026, 0.2172],
+        "2003-01:2020-12": [0.2825, 0.26325, 0.2556],
+        "2021-01:2026-04": [0.21865, 0.3036, 0.2160],
     }
     for issues, crps in pinned.items():
         skill = ek.match(forecasts, oni, issues=issues, leads="1-8").skill()
         assert skill["crps"].tolist() == approx(crps, 4)
+
+
+def test_the_forecasts_with_an_ensemble(gridded):
+    oni = ek.load("oni", vintage="ERSSTv5")
+    seas5 = ek.run_hindcast("consolidated", issues="2003-01:2026-04", add="seas5", without="nmme")
+    assert ek.match(seas5.forecast(), oni, leads="1-4").skill()["crps"].item() == approx(0.1689, 4)
+    nmme = ek.run_hindcast("consolidated", issues="2003-01:2025-06").forecast()
+    junes = nmme.isel(issue=slice(5, None, 12))
+    assert ek.match(junes, oni, leads="1-8").skill()["crps"].item() == approx(0.2479, 4)
 
 
 def test_the_odds_of_countries_rain(shared):
@@ -55,11 +67,11 @@ def test_the_outlook_of_november_2026(gridded):
     found = outlook.data.sel(lead=[0, 2, 4, 6, 8])
     assert (outlook.settings.model, outlook.settings.plume_issue) == ("consolidated", "2026-10")
     assert outlook.present.value == approx(2.493, 3)
-    assert found["mean"].values == approx([2.904, 2.8405, 1.879, 0.9795, 0.319], 3)
-    assert found["sd"].values == approx([0.2845, 0.4985, 0.534, 0.5985, 0.7315], 3)
+    assert found["mean"].values == approx([2.905, 2.852, 1.916, 1.0186, 0.304], 3)
+    assert found["sd"].values == approx([0.238, 0.424, 0.445, 0.5366, 0.724], 3)
     assert found["plume_mean"].values[1:] == approx([2.922, 1.949, 1.209, 0.584], 3)
-    assert found["statistical_mean"].values == approx([2.850, 2.7274, 1.743, 0.615, -0.244], 3)
-    assert found["other_mean"].values == approx([2.657, 2.526, 1.613, 0.616, -0.091], 3)
-    assert found["rpss"].values == approx([0.811, 0.7664, 0.576, 0.3736, 0.1195], 3)
-    assert found["episode"].values == approx([0.45, 1.0], 2)
+    assert found["statistical_mean"].values == approx([2.850, 2.7274, 1.7426, 0.615, -0.244], 3)
+    assert found["other_mean"].values == approx([2.657, 2.510, 1.6006, 0.647, -0.1024], 3)
+    assert found["rpss"].values == approx([0.812, 0.769, 0.578, 0.373, 0.115], 3)
+    assert found["episode"].values == approx([0.47, 1.00], 2)
     assert found["peak"].sel(phase="el_nino", level=0.5).item() == approx(3.02, 2)

@@ -31,7 +31,7 @@ def test_the_other_index_is_that_indexs_own_outlook(synthetic, june):
     np.testing.assert_allclose(relative.other_mean, june.mean)
     assert "on ONI" in relative.findings()["cpc"]
     compared = june.tables()["comparison"].groupby(["forecast", "index"]).groups
-    assert len(compared) == 5
+    assert len(compared) == 6
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """``ensokit outlook`` and ``ensokit hindcast``."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,6 +13,28 @@ Index = Annotated[str | None, Option(metavar="oni|roni", help="The index to fore
 _MODELS = "climatology, persistence, ar1, ar2, multivariate, plume, consolidated or file.py:object."
 _LEAVE_OUT = "Fit to all other years, later ones too, and show how much that flatters."
 _LAST_LEAD = "The longest lead; 0 is the issue month. By default 17, or the model's last."
+_ADD = "An ensemble with hindcasts to blend in: a file or a stored name. Repeat for more."
+_WITHOUT = "Leave out a source that joins by itself."
+
+
+def _of_ensemble(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text, rich_help_panel="If an added ensemble does not say")
+
+
+@dataclass
+class SourceOptions:
+    add: Annotated[list[str] | None, Option(metavar="[NAME=]ENSEMBLE", help=_ADD)] = None
+    without: Annotated[list[str] | None, Option(metavar="plume|nmme", help=_WITHOUT)] = None
+    variable: Annotated[str | None, _of_ensemble("NAME", "The variable to read.")] = None
+    averaging: Annotated[int | None, _of_ensemble("1|3", "Months in each value.")] = None
+    quantity: Annotated[str | None, _of_ensemble("KIND", "absolute, anomaly or standardised.")] = (
+        None
+    )
+    units: Annotated[str | None, _of_ensemble("UNITS", "As degC, K or degF.")] = None
+    missing: Annotated[float | None, _of_ensemble("NUMBER", "The code for a missing value.")] = None
+    lead_convention: Annotated[
+        str | None, _of_ensemble("NAME", "Its lead of the start month: zero, half or one.")
+    ] = None
 
 
 @dataclass
@@ -37,6 +59,7 @@ class OutlookOptions:
 def outlook(
     *,
     given: OutlookOptions,
+    sources: SourceOptions,
     obs_read: ObsOptions,
     output: options.Output,
 ) -> None:
@@ -61,14 +84,16 @@ def outlook(
         show(season_table(result.data), decimals=2)
         if "state" in result.kept_tables():
             show(state_table(result.data), "Ocean and atmosphere, ranked for the time of year")
-        paragraph("change", "disagreement", "analogues")
+        paragraph("change", "analogues")
+        paragraph("weights", "disagreement")
+        paragraph("plume")
         paragraph("cpc")
         paragraph("recent", "trust")
         paragraph("method")
         if cautions := result.cautions():
             say("\n- ".join(["\nKeep in mind:", *cautions.values()]))
 
-    result = best_outlook(**vars(given), **obs_read)
+    result = best_outlook(**vars(given), **vars(sources), **obs_read)
     present(result, output, display=display, figures=lambda result: plot.outlook_figures(result))
 
 
@@ -88,6 +113,7 @@ def hindcast(
     model: Annotated[str, Argument(help=_MODELS)],
     *,
     given: HindcastOptions,
+    sources: SourceOptions,
     obs_read: ObsOptions,
     output: options.Output,
 ) -> None:
@@ -99,8 +125,8 @@ def hindcast(
 
     def display(result: Hindcast) -> None:
         say(result.summary())
-        for skill in result.kept_tables().values():
-            show(skill, "Skill against the same observations")
+        if "skill" in result.kept_tables():
+            show(result.kept_tables()["skill"], "Skill against the same observations")
 
-    result = run_hindcast(model, **vars(given), **obs_read)
+    result = run_hindcast(model, **vars(given), **vars(sources), **obs_read)
     present(result, output, display=display, figures=lambda result: plot.hindcast_figures(result))

@@ -15,6 +15,7 @@ from typing import TypeAlias, cast
 
 from ensokit.core.errors import InputError, reading
 from ensokit.forecasting import models
+from ensokit.forecasting.models.consolidated import Consolidated
 from ensokit.forecasting.protocol import Model
 from ensokit.forecasting.regression import Regression, Regressor
 
@@ -62,6 +63,7 @@ def model_name(given: ModelLike) -> str:
     if isinstance(given, str):
         return given if object_name(given) else given.lower()
     kind = given if isinstance(given, type) else type(given)
+    given = Consolidated() if kind is Consolidated else given  # whatever its sources
     names = (name for name, one in models.MODELS.items() if type(one) is kind and one == given)
     return next(names, kind.__name__)
 

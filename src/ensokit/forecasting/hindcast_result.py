@@ -15,6 +15,8 @@ from ensokit.core.forecasts import VARIABLES, to_table
 from ensokit.core.indices import INDICES
 from ensokit.core.result import Result
 from ensokit.core.series import caption
+from ensokit.core.words import counted, listed
+from ensokit.forecasting.models.consolidated import PLUME, STATISTICAL
 from ensokit.forecasting.observations import Observations
 from ensokit.forecasting.prediction import Z_90
 from ensokit.forecasting.protocol import Past
@@ -90,10 +92,12 @@ class Hindcast(Result):
                 f"{mean['rmse']:.3f} and correlation {mean['correlation']:.2f}; past-only they are "
                 f"{mean['rmse_past_only']:.3f} and {mean['correlation_past_only']:.2f}."
             )
+        if "weights" in self.kept_tables():
+            found["sources"] = _sources(self.kept_tables()["weights"])
         return found
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """``probabilities``, ``seasonal`` and, where there are any, ``monthly`` and ``skill``."""
+        """``probabilities``, ``seasonal`` and any ``monthly``, ``skill`` and ``weights``."""
         values = {name: forecast_table(f, "mean", "sd") for name, f in self._forecasts().items()}
         chances = forecast_table(self.forecast(averaging=max(self._averagings())), "probability")
         return {"probabilities": chances, **values, **self.kept_tables()}
@@ -108,6 +112,16 @@ class Hindcast(Result):
 
     def _forecasts(self) -> dict[str, xr.Dataset]:
         return {name: self.forecast(averaging=k) for k, name in self._averagings().items()}
+
+
+def _sources(weights: pd.DataFrame) -> str:
+    """What a consolidation blended, and how often."""
+    issues = weights.groupby("source")["issues"].max().drop(STATISTICAL)
+    used = [f"{name} at {counted(count, 'issue')}" for name, count in issues.items()]
+    text = f"The statistical model is blended with {listed(used, 99) or 'no other source'}."
+    if set(issues.index) - {PLUME}:
+        text += " Hindcasts were made later, by today's models, so they flatter the past."
+    return text
 
 
 def forecast_table(forecast: xr.Dataset, *variables: str) -> pd.DataFrame:

@@ -85,9 +85,11 @@ class Observations:
         issued = {name: months.ordinals(data["issue"].values) for name, data in forecasts.items()}
         newest = max([self.last_read + 1, *map(max, issued.values())])
         issues = np.arange(seen[12 * LEAST_YEARS - 1] + 1, newest + 1)
-        months_old = model.months_old if isinstance(model, UsesOlderIssues) else 0
-        for name in issued.keys() & (required_inputs(model) if model else ()):
-            issues = np.intersect1d(issues, issued[name][:, None] + np.arange(months_old + 1))
+        needed = [issued[name] for name in issued if model and name in required_inputs(model)]
+        if needed and isinstance(model, UsesOlderIssues):
+            needed = [np.concatenate(needed)[:, None] + np.arange(model.months_old + 1)]
+        for served in needed:
+            issues = np.intersect1d(issues, served)
         return issues
 
     def as_of(

@@ -96,6 +96,10 @@ class Past:
         """Three-month means of the index, centred on ``time``; the last is not yet complete."""
         return three_month_mean(self.values[:, 0])
 
+    def column(self, name: str) -> Floats:
+        """The monthly anomalies of one series, on ``time``."""
+        return self.values[:, self.names.index(name)]
+
     def last_years(self, years: int) -> Self:
         """The same, without the older rows of ``values``."""
         return replace(self, values=self.values[-12 * years :])
@@ -218,7 +222,7 @@ class AcceptsInputs(Model, Protocol):
 
 @runtime_checkable
 class UsesOlderIssues(Model, Protocol):
-    """A model for which a forecast that it requires may be up to ``months_old``."""
+    """A model for which any one forecast that it requires is enough, up to ``months_old``."""
 
     months_old: int
 

@@ -1,31 +1,67 @@
-"""Other forecasts of an outlook's seasons: its two parts, the other index's, and CPC's."""
+"""Other forecasts of an outlook's seasons: its parts, the other index's, and CPC's."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.categories import STRENGTH
 from ensokit.core.forecasts import probabilities, stated_categories
-from ensokit.forecasting.models.consolidated import FittedConsolidated
-from ensokit.forecasting.protocol import Past, Prediction
+from ensokit.forecasting.models.calibration import MONTHS_OLD
+from ensokit.forecasting.models.consolidated import PLUME, Consolidated
+from ensokit.forecasting.protocol import Model, Prediction
 from ensokit.indices.definitions import Definition
+from ensokit.outlook.history import Issued
 from ensokit.verification.plume import implied_gaussian
 
+PLUME_STEPS = "dynamical_models", "basis", "past_errors", "tropics", "beyond_record"
 
-def parts(fitted: FittedConsolidated, past: Past, definition: Definition) -> xr.Dataset:
-    """``statistical_mean`` and ``plume_mean``: the seasons that `Consolidated` blends."""
-    found = fitted.parts(past)
-    if found is None:
+
+def parts(issued: Issued, definition: Definition) -> xr.Dataset:
+    """``statistical_mean``, and the plume's seasons as published and as they are blended."""
+    blend = issued.blend
+    if blend is None:
         return xr.Dataset()
-    means = {"statistical_mean": found.statistical.seasonal(past), "plume_mean": found.plume}
-    if definition.smoothing != 3:  # the plume has only seasons
-        means = {}
-    return xr.Dataset(
-        {name: _mean(seasons) for name, seasons in means.items()},
-        attrs={"plume_issue": months.label(found.plume_issue), "plume_anchor": found.anchor},
-    )
+    means = {"statistical_mean": _mean(blend.statistical.seasonal(issued.past))}
+    attrs = {}
+    if plume := blend.sources.get(PLUME):
+        means["plume_mean"] = _mean(plume.seasons)
+        means["published_mean"] = means["plume_mean"].copy(data=plume.stages["published"])
+        attrs["plume_issue"] = months.label(plume.issue)
+    return xr.Dataset(means if definition.smoothing == 3 else {}, attrs=attrs)  # they are seasons
+
+
+def blend_tables(issued: Issued) -> dict[str, pd.DataFrame]:
+    """The ``weights`` of the sources, and the steps from the published ``plume`` to ours."""
+    blend, issue = issued.blend, issued.past.issue
+    if blend is None:
+        return {}
+    tables = {"weights": blend.table(issue)}
+    if plume := blend.sources.get(PLUME):
+        leads, stages = plume.seasons.leads, [*plume.stages.values(), plume.seasons.mean]
+        tables["plume"] = pd.DataFrame(
+            {
+                "target": months.stamps(issue + leads),
+                "lead": leads,
+                "published": stages[0],
+                **dict(zip(PLUME_STEPS, np.diff(stages, axis=0), strict=True)),
+                "used": stages[-1],
+            }
+        )
+    return tables
+
+
+def unused_sources(model: Model, issued: Issued) -> dict[str, str]:
+    """Why each ensemble that ``model`` would blend has no part in this forecast."""
+    past, reasons = issued.past, {}
+    used = issued.blend.sources if issued.blend else {}
+    for name in model.sources if isinstance(model, Consolidated) else ():
+        if name != PLUME and name not in used:
+            starts = months.ordinals(past.inputs[name]["issue"].values)
+            reasons[name] = "short" if (starts >= past.issue - MONTHS_OLD).any() else "late"
+    return reasons
 
 
 def _mean(seasons: Prediction) -> xr.DataArray:

@@ -37,7 +37,9 @@ class OutlookSettings:
     previous_issue: str = ""
     previous_model: str = ""
     plume_issue: str = ""
-    plume_anchor: float = 0.0  # °C taken from the plume's first season, to put it on the record
+    unused_sources: str = "{}"  # as JSON: each ensemble that is left out, as late or short
+    look_ahead: str = ""  # why a user's model did not pass `check_look_ahead`
+    version: str = ""  # of ensokit
     other_index: str = ""
     other_model: str = ""
     cpc_issue: str = ""

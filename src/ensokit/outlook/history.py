@@ -15,9 +15,10 @@ from ensokit.core import months
 from ensokit.core.categories import Categories
 from ensokit.core.errors import InputError
 from ensokit.core.series import caption
-from ensokit.forecasting.choice import ModelLike, as_model, model_name
+from ensokit.forecasting.choice import ModelLike, as_model, is_built_in, model_name
 from ensokit.forecasting.hindcast import each_fit, tabulate
-from ensokit.forecasting.models import BEST_FIRST, named
+from ensokit.forecasting.models.consolidated import Blend, Consolidated, sources_among
+from ensokit.forecasting.models.multivariate import Multivariate
 from ensokit.forecasting.nowcast.estimate import LONGEST_GAP
 from ensokit.forecasting.observations import Observations
 from ensokit.forecasting.protocol import Forecaster, Model, Past, Prediction, required_inputs
@@ -30,12 +31,16 @@ _FITS_KEPT = 4  # each holds a copy of the inputs
 
 
 class Issued(NamedTuple):
-    """A model's ``seasons``, which are the running means of a definition, and what it knew."""
+    """A model's ``seasons``, which are the running means of a definition, and what it knew.
+
+    ``blend`` holds the parts of a consolidation.
+    """
 
     model_name: str
     fitted: Forecaster
     past: Past
     seasons: Prediction
+    blend: Blend | None
 
 
 class History:
@@ -58,13 +63,16 @@ class History:
             if issue not in self._possible[name]:
                 continue
             fitted, end_of_year = self._fit(name, int(months.year(issue)))
-            prediction = from_nowcast(model, fitted)(end_of_year.before(issue))
+            past = end_of_year.before(issue)
+            prediction = from_nowcast(model, fitted)(past)
             if prediction is None:
                 continue
             if not prediction.has_widths:
                 raise InputError("an outlook needs a model that gives widths or members")
-            past = end_of_year.before(issue)  # anew, since a model may write in what it is shown
-            return Issued(name, fitted, past, smoothed(prediction, past, self.definition))
+            if not is_built_in(model):  # it may have written in what it was shown
+                past = end_of_year.before(issue)
+            blend = prediction if isinstance(prediction, Blend) else None
+            return Issued(name, fitted, past, smoothed(prediction, past, self.definition), blend)
         return None
 
     def first(self, issues: Iterable[int]) -> Issued | None:
@@ -90,13 +98,15 @@ class History:
             return None
         return tabulate(seasons, self.observations).assign_coords(model_name=("issue", names))
 
-    def without_better_than(self, name: str) -> "History":
-        """The history of that model, and of those that stand in where it has no forecast."""
+    def like(self, issued: Issued) -> "History":
+        """The history of that forecast's model and sources, and of the models that stand in."""
         names = list(self.models)
-        if name == names[0]:
-            return self
-        models = {one: self.models[one] for one in names[names.index(name) :]}
-        return History(models, self.observations, self.definition)
+        models = {name: self.models[name] for name in names[names.index(issued.model_name) :]}
+        if issued.blend:
+            models[issued.model_name] = Consolidated(tuple(issued.blend.sources))
+        return (
+            self if models == self.models else History(models, self.observations, self.definition)
+        )
 
     def _fit_of_year(self, name: str, year: int) -> tuple[Forecaster, Past]:
         """A model's fit for a year, and what was public at that year's last issue."""
@@ -124,13 +134,19 @@ class History:
 
 
 def choices(model: ModelLike | None, observations: Observations) -> dict[str, Model]:
-    """The models to try, by name, the best first. The plume is of Niño 3.4 alone."""
+    """The models to try, by name, the best first."""
     if model is not None:
-        return {model_name(model): as_model(model)}
-    index = observations.descriptions[0].index
-    at_hand = set(observations.inputs) if index and index.region == "nino34" else set()
-    best = {name: named(name) for name in BEST_FIRST}
-    return {name: one for name, one in best.items() if set(required_inputs(one)) <= at_hand}
+        return {model_name(model): with_sources(as_model(model), observations)}
+    blend = with_sources(Consolidated(), observations)
+    has_sources = sources_among(observations.inputs, observations.descriptions[0].index)
+    return {model_name(one): one for one in [blend, Multivariate()][0 if has_sources else 1 :]}
+
+
+def with_sources(model: Model, observations: Observations) -> Model:
+    """A model as it is, except that a plain `Consolidated` takes every source at hand."""
+    sources = sources_among(observations.inputs, observations.descriptions[0].index)
+    is_plain = isinstance(model, Consolidated) and model == Consolidated()
+    return Consolidated(sources) if is_plain and sources else model
 
 
 def newest_issue(observations: Observations) -> int:

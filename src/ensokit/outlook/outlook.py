@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import timedelta
+from importlib.metadata import version
 
 import numpy as np
 import xarray as xr
@@ -17,12 +18,12 @@ from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, caption, select
 from ensokit.forecasting.choice import ModelLike
 from ensokit.forecasting.hindcast import LAST_LEAD, forecast_labels
-from ensokit.forecasting.models.consolidated import FittedConsolidated
 from ensokit.forecasting.observations import Observations, as_observations, require_phases
 from ensokit.forecasting.protocol import Inputs, Model, Past, public_at, required_inputs
 from ensokit.indices.definitions import CPC, Definition, defined_anomalies, find_definition
 from ensokit.outlook import comparison
 from ensokit.outlook.analogues import analogues
+from ensokit.outlook.checksums import checksums
 from ensokit.outlook.events import HISTORY, events, trajectories
 from ensokit.outlook.history import History, Issued, by_lead, choices
 from ensokit.outlook.result import Outlook
@@ -58,8 +59,9 @@ def outlook(
     issue
         The month, as ``2015-06``. By default the newest that any reading or plume allows.
     model
-        A `Model`, or the name of a built-in one. By default `Consolidated` if the inputs hold
-        that month's plume or the one before, else `Multivariate`.
+        A `Model`, or the name of a built-in one. By default `Consolidated`, with the plume
+        and every ensemble among the inputs, if one of them has a forecast of that month or the
+        one before; else `Multivariate`.
     definition
         What counts as an event: a `Definition` or an agency's name. By default CPC's rule, on
         whichever Niño index is given.
@@ -86,7 +88,7 @@ def outlook(
     models = choices(model, observations)
     history = History(models, observations, rule)
     issued = history.requested(issue)
-    name, fitted, past, _ = issued
+    name, past = issued.model_name, issued.past
     known = select(observations.target, f":{months.label(past.issue - 1)}")
     if rule == CPC:
         require_phases(known)
@@ -96,8 +98,7 @@ def outlook(
         context = [_previous(history, past.issue)]
         last_year = recent(history, issued)
         context.append(track_record(history, issued))
-    if isinstance(fitted, FittedConsolidated):
-        context.append(comparison.parts(fitted, past, rule))
+    context.append(comparison.parts(issued, rule))
     other = _OTHER_INDEX.get(observations.names[0])
     if rule == CPC and other in observations.names:
         beside = as_observations(observed, other, inputs, readings, delays)
@@ -115,9 +116,13 @@ def outlook(
         "observed": observed_months(start),
         "recent": last_year,
         "sources": inputs_table(models[name], start, _long_names(observed)),
+        **comparison.blend_tables(issued),
+        "checksums": checksums(observations, past),
     }
     defaults = {"newest": int(issue is None), "chosen": int(model is None)}
-    data = data.assign_attrs(defaults, observations=caption(known))
+    unused = comparison.unused_sources(next(iter(models.values())), issued)
+    data = data.assign_attrs(defaults, observations=caption(known), version=version("ensokit"))
+    data = data.assign_attrs(unused_sources=json.dumps(unused))
     return Outlook(data).with_tables({key: table for key, table in tables.items() if len(table)})
 
 
@@ -138,7 +143,7 @@ def _check_defined(target: xr.DataArray, definition: Definition) -> None:
 
 def _forecast(issued: Issued, definition: Definition, seed: Seed) -> xr.Dataset:
     """The seasons, their events and their analogues, labelled as what they are."""
-    name, _, past, seasons = issued
+    name, past, seasons = issued.model_name, issued.past, issued.seasons
     history = definition.smoothed(past.values[:, 0])
     if np.isnan(history[-12 - definition.smoothing :]).all():
         raise InputError("an outlook starts from a whole season in the last year; fill the gaps")

@@ -25,7 +25,8 @@ class Outlook(Result):
     On ``lead``, in °C or as fractions: ``mean``, ``sd``, ``quantile (level)``,
     ``probability (category)`` and ``strength_probability (strength)``. Other forecasts of the same
     seasons have a prefix: ``previous_`` for the last outlook, ``other_`` for RONI beside ONI or
-    the reverse, ``statistical_`` and ``plume_`` for the two parts, and ``cpc_``. ``history (time)``
+    the reverse, ``statistical_`` and ``plume_`` for those parts of a blend, ``published_`` for
+    the plume's mean of ONI as IRI gives it, and ``cpc_``. ``history (time)``
     is the observed index, and ``under_way (level)`` the quantiles of the season at lead -1. The
     rest are the events, the analogues and the track record.
 
@@ -33,7 +34,7 @@ class Outlook(Result):
     --------
     >>> result = ek.outlook(ek.load("nino34"), issue="1997-07", model="ar2")
     >>> list(result.tables())
-    ['probabilities', 'strength', 'events', 'analogues', 'skill', 'state', 'observed', 'recent']
+    ['probabilities', 'strength', 'events', 'analogues', 'skill', 'state', 'observed', ...]
     """
 
     @property
@@ -74,8 +75,8 @@ class Outlook(Result):
         """Plain sentences, each where there is something to say.
 
         The keys are ``status``, ``definition``, ``state``, ``indicators``, ``outlook``, ``events``,
-        ``other_index``, ``change``, ``disagreement``, ``cpc``, ``analogues``, ``recent``,
-        ``trust`` and ``method``.
+        ``other_index``, ``change``, ``weights``, ``disagreement``, ``plume``, ``cpc``,
+        ``analogues``, ``recent``, ``trust`` and ``method``.
         """
         return wording.findings(self.data)
 
@@ -83,7 +84,8 @@ class Outlook(Result):
         """What a reader must know before acting on it, each where it applies.
 
         The keys are ``not_current``, ``late_observations``, ``previous_plume``, ``no_plume``,
-        ``given_data``, ``left_out`` and ``beyond_record``.
+        ``previous_start``, ``unused_source``, ``hindcasts``, ``given_data``, ``left_out``,
+        ``look_ahead`` and ``beyond_record``.
         """
         return cautions(self.data)
 
@@ -112,8 +114,8 @@ class Outlook(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         """``probabilities``, ``events`` and ``analogues``, and each other part that it has.
 
-        Those are ``strength``, ``skill``, ``comparison``, ``state``, ``observed``, ``recent`` and
-        ``sources``.
+        Those are ``strength``, ``skill``, ``comparison``, ``state``, ``observed``, ``recent``,
+        ``sources``, ``weights``, ``plume`` and ``checksums``.
         """
         tables = {"probabilities": forecast_table(self.forecast(), "probability", "mean", "sd")}
         if "strength" in self.data.dims:
@@ -135,6 +137,7 @@ class Outlook(Result):
             "other_": ("ensokit", chosen.other_index, chosen.issue),
             "statistical_": ("statistical", chosen.target_index, chosen.issue),
             "plume_": ("plume", chosen.target_index, chosen.plume_issue),
+            "published_": ("published plume", "oni", chosen.plume_issue),
             "cpc_": ("cpc", chosen.cpc_index, chosen.cpc_issue),
         }
         data = self.data.expand_dims(issue=months.stamps([self.issue]))

@@ -17,12 +17,12 @@ RECENT = 12  # months
 def track_record(history: History, issued: Issued) -> xr.Dataset:
     """`skill_by_lead` of the forecasts from this month in up to 30 earlier years.
 
-    A better model than this issue's does not count, and only seasons that were complete at the
-    issue are scored. With under five years it is empty.
+    Models and sources that this issue lacks do not count, and only seasons that were complete
+    at the issue are scored. With under five years it is empty.
     """
     past = issued.past
     same_month = range(past.issue - 12 * YEARS, past.issue, 12)
-    earlier = history.without_better_than(issued.model_name).forecasts(same_month)
+    earlier = history.like(issued).forecasts(same_month)
     if earlier is None or earlier.sizes["issue"] < MIN_YEARS:
         return xr.Dataset()
     first, last = months.year(months.ordinals(earlier["issue"].values[[0, -1]]))

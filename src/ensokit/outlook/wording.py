@@ -1,5 +1,7 @@
 """An outlook in plain sentences: the state, the forecast, its record and its cautions."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -9,7 +11,10 @@ from ensokit.core.arrays import Ints
 from ensokit.core.categories import ENSO, category_label, round_decimal
 from ensokit.core.description import describe
 from ensokit.core.indices import index_called
+from ensokit.core.months import season_in_words
 from ensokit.core.words import counted, listed, percent
+from ensokit.ensembles.members import FEWEST_YEARS
+from ensokit.forecasting.models.consolidated import PLUME, STATISTICAL
 from ensokit.forecasting.prediction import Z_90
 from ensokit.indices.definitions import CPC
 from ensokit.indices.episodes import episode_signs
@@ -34,10 +39,23 @@ from ensokit.verification.verdicts import Standing, judge_each
 WORTH_TELLING = 0.25  # the chance above which an episode's timing and peak are described
 
 _MODELS = {
-    "consolidated": "the model plume joined to a statistical model",
+    "consolidated": "a blend of forecast centres' models and a statistical one",
     "multivariate": "a statistical forecast from recent months",
     "plume": "the mean of forecast centres' models",
 }
+_SOURCES = {PLUME: "IRI's plume", STATISTICAL: "the statistical model", "nmme": "NMME"}
+_PLUME_STEPS = {
+    "dynamical_models": "by taking only the dynamical models",
+    "basis": "because they start from another sea temperature record, OISST, which now differs",
+    "past_errors": "for the errors that the plume has made in similar cases",
+    "tropics": "to turn ONI into RONI",
+    "beyond_record": "because no season so extreme has been observed",
+}
+_UNUSED = {
+    "late": "it has no start in this month or the one before",
+    "short": f"it has under {FEWEST_YEARS} years of hindcasts, or too few like its newest start",
+}
+SMALL_STEP = 0.02  # °C
 SMALL_GAP = 0.25  # °C, half a class of strength
 SMALL_CHANGE = 0.05  # in a chance
 CERTAIN = 0.99
@@ -55,7 +73,9 @@ def findings(data: xr.Dataset) -> dict[str, str]:
         "events": _events(data),
         "other_index": other_index(data),
         "change": change(data),
+        "weights": _weights(data),
         "disagreement": disagreement(data),
+        "plume": _plume(data),
         "cpc": cpc(data),
         "analogues": _analogues(data),
         "recent": recent(data),
@@ -205,7 +225,7 @@ def _method(data: xr.Dataset) -> str:
     observed, sources = kept_table(data, "observed"), kept_table(data, "sources")
     if len(observed) and observed["sd"].any():
         sentences.append(f"Estimated: {_estimates(observed[observed['sd'] > 0])}.")
-    used = [f"IRI's plume of {month_name(chosen.plume_issue)}"] if chosen.plume_issue else []
+    used = [f"{_source(name)} of {month_name(issue)}" for name, issue in _starts(data).items()]
     used += predictors_in_words(sources, used=True)
     if used:
         sentences.append(f"Also used: {'; '.join(used)}.")
@@ -270,21 +290,68 @@ def change(data: xr.Dataset) -> str:
     return text + moved if abs(now - was) >= SMALL_CHANGE else text
 
 
-def disagreement(data: xr.Dataset) -> str:
-    if "plume_mean" not in data:
+def _source(name: str) -> str:
+    return _SOURCES.get(name, name)
+
+
+def _starts(data: xr.Dataset) -> dict[str, str]:
+    """The month of each source's forecast that is in the blend."""
+    weights, plume_issue = kept_table(data, "weights"), settings(data).plume_issue
+    if weights.empty:
+        return {PLUME: plume_issue} if plume_issue else {}
+    issues = weights.groupby("source", sort=False)["issue"].first().drop(STATISTICAL)
+    return {str(name): months.label(months.ordinal(issue)) for name, issue in issues.items()}
+
+
+def _weights(data: xr.Dataset) -> str:
+    weights = kept_table(data, "weights")
+    if weights.empty:
         return ""
-    gap = abs(data["plume_mean"] - data["statistical_mean"])
-    widest, anchor = data.sel(lead=gap.idxmax()), settings(data).plume_anchor
-    text = f"The plume and the statistical model agree within {gap.max():.1f} °C."
-    if gap.max() >= SMALL_GAP:
-        text = (
-            f"The plume and the statistical model differ most in {at_lead(data, widest['lead'])}: "
-            f"{degrees(widest['plume_mean'].item())} against "
-            f"{degrees(widest['statistical_mean'].item())}."
-        )
-    if abs(anchor) >= 0.1:
-        text += f" The plume's start was made {difference(-anchor)}, to match the observed record."
+    last = weights.groupby("source")["lead"].max()
+    shared = weights[weights["lead"] <= last.min()].groupby("source")["weight"].mean()
+    shares = [
+        f"{share:.0%} for {_source(str(name))}"
+        for name, share in shared.sort_values()[::-1].items()
+    ]
+    text = f"Up to {at_lead(data, last.min())}, the weights are {listed(shares, 99)}."
+    if useless := [_source(str(name)) for name in shared.index[shared == 0]]:
+        text += f" The past forecasts of {listed(useless)} were no better than persistence."
     return text
+
+
+def disagreement(data: xr.Dataset) -> str:
+    weights = kept_table(data, "weights")
+    if weights.empty:
+        return ""
+    means = weights[weights["weight"] > 0].pivot(index="lead", columns="source", values="mean")
+    if means.columns.size < 2:
+        return ""
+    gap = means.max(axis=1) - means.min(axis=1)
+    if gap.max() < SMALL_GAP:
+        return f"These sources agree within {gap.max():.1f} °C."
+    lead = gap.index[int(gap.argmax())]
+    widest = means.loc[lead].dropna().sort_values(ascending=False)
+    values = [f"{_source(str(name))} gives {degrees(value)}" for name, value in widest.items()]
+    return f"They differ most in {at_lead(data, lead)}, where {listed(values, 99)}."
+
+
+def _plume(data: xr.Dataset) -> str:
+    """The plume's mean as IRI published it, where it is furthest from zero, and what moved it."""
+    steps = kept_table(data, "plume")
+    if steps.empty:
+        return ""
+    peak = steps.iloc[steps["published"].abs().argmax()]
+    text = (
+        f"The models in IRI's plume average {peak['published']:+.2f} °C for "
+        f"{season_in_words(months.ordinal(peak['target']), 3)}"
+    )
+    changes = [
+        f"{'adds' if peak[step] > 0 else 'subtracts'} {abs(peak[step]):.2f} °C {reason}"
+        for step, reason in _PLUME_STEPS.items()
+        if abs(peak[step]) >= SMALL_STEP
+    ]
+    text += f", and ensokit counts that as {peak['used']:+.2f} °C."
+    return f"{text} It {'; it '.join(changes)}." if changes else text
 
 
 def cpc(data: xr.Dataset) -> str:
@@ -385,7 +452,24 @@ def cautions(data: xr.Dataset) -> dict[str, str]:
     if chosen.plume_issue and chosen.plume_issue != chosen.issue:
         used = month_name(chosen.plume_issue)
         found["previous_plume"] = f"The plume of {month} is not at hand, so that of {used} is used."
-    if chosen.chosen and not chosen.plume_issue:
+    ensembles = {name: issue for name, issue in _starts(data).items() if name != PLUME}
+    if older := [_source(name) for name, issue in ensembles.items() if issue != chosen.issue]:
+        found["previous_start"] = f"For {listed(older)}, the start of the month before is used."
+    if unused := json.loads(chosen.unused_sources):
+        found["unused_source"] = " ".join(
+            f"The ensemble {_source(name)} is left out, because {_UNUSED[reason]}."
+            for name, reason in unused.items()
+        )
+    if ensembles:
+        found["hindcasts"] = (
+            f"The track record includes hindcasts of {listed(list(map(_source, ensembles)))}. "
+            "They were made later, by today's models, so they flatter the past."
+        )
+    if chosen.look_ahead:
+        found["look_ahead"] = (
+            f"The track record may flatter {chosen.model}, since {chosen.look_ahead}."
+        )
+    if chosen.chosen and not _starts(data):
         lacking = "with these data" if chosen.given else f"for {month} or the month before"
         found["no_plume"] = (
             f"No plume of this index is at hand {lacking}, so the statistical model stands alone."

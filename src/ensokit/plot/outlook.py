@@ -246,7 +246,8 @@ def hindcast_figures(result: Hindcast) -> dict[str, Axes]:
     ['skill']
     """
     title = f"{describe(result.data).provenance} skill".capitalize()
-    return {name: _skill(table, title) for name, table in result.kept_tables().items()}
+    tables = result.kept_tables()
+    return {"skill": _skill(tables["skill"], title)} if "skill" in tables else {}
 
 
 def _targets(result: Outlook) -> Ints:

@@ -1,5 +1,6 @@
 """A model's hindcast from the best data at hand."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Unpack
 
@@ -11,7 +12,6 @@ from ensokit.core.arrays import Ints
 from ensokit.core.description import labelled
 from ensokit.core.errors import InputError, note
 from ensokit.core.months import Period
-from ensokit.core.options import ObsOptions
 from ensokit.core.result import keeps_notes
 from ensokit.forecasting.choice import (
     ModelLike,
@@ -22,13 +22,21 @@ from ensokit.forecasting.choice import (
 )
 from ensokit.forecasting.hindcast import check_reach, predict_all, tabulate
 from ensokit.forecasting.hindcast_result import Hindcast
-from ensokit.forecasting.models.consolidated import Consolidated
+from ensokit.forecasting.models.consolidated import Blend, Consolidated, mean_weights
 from ensokit.forecasting.models.multivariate import NOT_NEEDED, Multivariate, left_out
 from ensokit.forecasting.observations import Observations, as_observations
 from ensokit.forecasting.protocol import Past
 from ensokit.forecasting.splits import LeaveYearsOut, PastOnly, Split
+from ensokit.outlook.history import with_sources
+from ensokit.workflows.ensembles import (
+    AddOptions,
+    added_ensembles,
+    left_out_sources,
+    of_observations,
+    with_ensembles,
+)
 from ensokit.workflows.forecast_data import forecast_data
-from ensokit.workflows.inputs import Input
+from ensokit.workflows.inputs import Input, Inputs, is_current_record
 
 YEARS = 30  # of issues, unless the first is given
 
@@ -38,6 +46,8 @@ def run_hindcast(
     model: ModelLike,
     *,
     obs: "Input | None" = None,
+    add: "Inputs | None" = None,
+    without: str | Sequence[str] | None = None,
     issues: Period | None = None,
     index: str | None = None,
     last_lead: int | None = None,
@@ -45,7 +55,7 @@ def run_hindcast(
     leave_out: int | None = None,
     members: int = 0,
     seed: int | None = None,
-    **options: Unpack[ObsOptions],
+    **options: Unpack[AddOptions],
 ) -> Hindcast:
     """What ``ensokit hindcast`` gives: a model's `hindcast`, with its skill.
 
@@ -57,6 +67,11 @@ def run_hindcast(
         `check_look_ahead`.
     obs
         A file or data set of a monthly Niño index, with any predictors. By default the stored data.
+    add
+        Ensembles with hindcasts for ``consolidated`` to blend in: files, arrays or stored names.
+        ``NAME=FILE`` or a mapping names each, and files of one name are joined.
+    without
+        ``plume`` or ``nmme``, which otherwise join the stored Niño 3.4 if they are at hand.
     issues
         Issue months, as ``2013-08:2025-04``. By default the last 30 years.
     index
@@ -70,7 +85,8 @@ def run_hindcast(
     members, seed
         How many trajectories to draw, and their seed, by default 0.
     **options
-        What ``obs`` does not say, such as ``obs_variable`` or ``obs_units``.
+        What ``obs`` does not say, such as ``obs_variable`` or ``obs_units``, and what an added
+        ensemble does not, such as ``variable`` or ``lead_convention``.
 
     Examples
     --------
@@ -83,8 +99,12 @@ def run_hindcast(
         raise InputError("`leave_out=` makes one fit for each block; leave `refit_every=` out")
     chosen, name = as_model(model), model_name(model)
     first, last = months.span(issues)
-    data = forecast_data([chosen], obs=obs, index=index, **options)
+    ensembles, without = added_ensembles(add, [chosen], options), left_out_sources(without)
+    data = forecast_data([chosen], obs=obs, index=index, **of_observations(options))
+    if isinstance(chosen, Consolidated):
+        data = with_ensembles(data, ensembles, without, is_stored=is_current_record(obs))
     observations = as_observations(*data)
+    chosen = with_sources(chosen, observations)
     possible = observations.possible_issues()
     if first is None:
         end = possible[-1] if last is None else last
@@ -94,10 +114,13 @@ def run_hindcast(
         months.label(first), None if last is None else months.label(last), refit_every
     )
 
+    blends: list[Blend] = []  # of the last run
+
     def forecasts(split: Split, among: Ints) -> dict[int, xr.Dataset]:
         """By averaging: of months, of seasons or both."""
         with running(name):
             hindcasts = predict_all(chosen, observations, split, among)
+        blends[:] = [one for one in hindcasts.get(1, {}).values() if isinstance(one, Blend)]
         check_reach(hindcasts[min(hindcasts)], last_lead, split)
         return {
             averaging: labelled(
@@ -120,9 +143,11 @@ def run_hindcast(
     if isinstance(chosen, Multivariate | Consolidated) and len(observations.names) > 1:
         _note_predictors(observations, same_issues)
     if leave_out is None:
-        return Hindcast.of(name, fair, observations)
-    cross_validated = forecasts(LeaveYearsOut(leave_out), same_issues)
-    return Hindcast.of(name, cross_validated, observations, fair[max(fair)])
+        result = Hindcast.of(name, fair, observations)
+    else:
+        cross_validated = forecasts(LeaveYearsOut(leave_out), same_issues)
+        result = Hindcast.of(name, cross_validated, observations, fair[max(fair)])
+    return result.with_tables({"weights": mean_weights(blends)} if blends else {})
 
 
 def _note_predictors(observations: Observations, issues: Ints) -> None:

@@ -14,13 +14,10 @@ from ensokit.core.joining import join
 from ensokit.core.seasons import three_month_mean
 from ensokit.forecasting.hindcast import hindcast
 from ensokit.forecasting.models import adjustments
-from ensokit.forecasting.models.consolidated import (
-    Consolidated,
-    Parts,
-    blended,
-    dynamical_mean,
-)
+from ensokit.forecasting.models.calibration import SourceForecast
+from ensokit.forecasting.models.consolidated import Blend, Consolidated
 from ensokit.forecasting.models.plume import Members, Plume
+from ensokit.forecasting.models.sources import dynamical_mean
 from ensokit.forecasting.observations import as_observations
 from ensokit.forecasting.protocol import Past, Prediction
 from ensokit.forecasting.splits import PastOnly
@@ -187,13 +184,14 @@ def test_the_plume_is_anchored_when_oisst_parts_from_the_record(gap, taken_off):
 
     def parts(*readings):
         past = as_observations(sst, None, inputs, readings).as_of(months.ordinal("2018-06"))
-        return ek.Consolidated().fit(past).parts(past)
+        plume = ek.Consolidated().fit(past)(past).sources["plume"]
+        return plume.seasons.mean[0], (plume.stages["dynamical"] - plume.stages["anchored"])[0]
 
     plain, anchored = parts(), parts(oisst.assign_attrs(dataset="OISSTv2.1"))
-    assert anchored.anchor == pytest.approx(taken_off, abs=0.03)
-    assert plain.plume.mean[0] - anchored.plume.mean[0] == pytest.approx(taken_off, abs=0.1)
-    assert parts(oisst.assign_attrs(dataset="HadISST")).anchor == 0
-    assert parts(oisst.assign_attrs(dataset="OISSTv2.1", index="rnino34")).anchor == 0
+    assert anchored[1] == pytest.approx(taken_off, abs=0.03)
+    assert plain[0] - anchored[0] == pytest.approx(taken_off, abs=0.1)
+    assert parts(oisst.assign_attrs(dataset="HadISST"))[1] == 0
+    assert parts(oisst.assign_attrs(dataset="OISSTv2.1", index="rnino34"))[1] == 0
 
 
 @both_models
@@ -215,7 +213,7 @@ def test_the_blend_weighs_by_error_and_leaves_observed_months_alone(relative_sd,
     own = Prediction(np.zeros(24), 0.1 * np.minimum.outer(steps, steps), first_lead=-2)
     own_sd = ahead(own.seasonal(own_past := Past(0, np.zeros((2, 1)), ("nino34",))), 1)[1]
     plume = Prediction(np.ones(9), sd=relative_sd * own_sd, averaging=3, first_lead=1)
-    whole = blended(Parts(own, plume, 0, 0.0))
+    whole = Blend(own, {"plume": SourceForecast(0, plume, np.ones(9), {})}, np.eye(1))
     assert not whole.mean[:2].any()
     assert not whole.sd[:2].any()
     mean, sd = ahead(whole.seasonal(own_past), 1)
@@ -269,10 +267,10 @@ def test_last_months_plume_serves_until_this_months_is_out():
     sst, inputs = world()
     plume = inputs["plume"].sel(issue=slice(None, "2018-05"))
     past = as_observations(sst, None, {"plume": plume}).as_of(months.ordinal("2018-06"))
-    older = ek.Consolidated().fit(past).parts(past)
-    assert months.label(older.plume_issue) == "2018-05"
-    then = ek.Consolidated().fit(past).parts(past.before(past.issue - 1))
-    np.testing.assert_allclose(older.plume.mean, then.plume.mean[1:])
+    older = ek.Consolidated().fit(past)(past).sources["plume"]
+    assert months.label(older.issue) == "2018-05"
+    then = ek.Consolidated().fit(past)(past.before(past.issue - 1)).sources["plume"]
+    np.testing.assert_allclose(older.seasons.mean, then.seasons.mean[1:])
     assert issued(Plume(), sst, {"plume": plume}, "2018-06") is None
     assert issued(Consolidated(), sst, {"plume": plume}, "2018-07") is None
 

@@ -9,7 +9,6 @@ from ensokit.core.arrays import Floats
 from ensokit.core.indices import INDICES
 from ensokit.forecasting.nowcast.readings import weekly_nino34
 from ensokit.forecasting.protocol import HORIZON, Past, Prediction, last_days
-from ensokit.indices.anomalies import CENTRED
 from ensokit.indices.modes import MODES, SINGLE_BOXES
 
 _LEADS = np.arange(HORIZON)
@@ -17,8 +16,7 @@ _LEADS = np.arange(HORIZON)
 # These were chosen on simulations and on observations before 2003.
 WEEK_RESPONSE = 0.5 * np.exp(-_LEADS / 8)
 WIDTH_PER_DEGREE = 0.3
-WIDTH_BY_LEAD = np.interp(_LEADS, [0, 12], [0.95, 1.05])
-REVISION_SD = 0.1  # °C; an index on centred base periods is revised as they move
+WIDTH_ONSET = 3  # months; the nearest ones are bound by the present state, whatever it is
 PATH_MEMORY = 6  # months
 _PATH_WEIGHTS = np.tril((1 - 1 / PATH_MEMORY) ** (_LEADS[:, None] - _LEADS))
 STAND_INS = {"dmi": "iod", "tna_psl": "tna"}  # published indices, and the modes that replace them
@@ -38,10 +36,7 @@ def adjusted(prediction: Prediction, now: Past, level: float) -> Prediction:
     if index.region != "nino34":
         return beyond_record(prediction, now.values[:, 0])
     mean = prediction.mean + WEEK_RESPONSE * last_week_rise(now)
-    width = width_factor(mean)
-    covariance = prediction.covariance * np.outer(width, width)
-    if (now.description.base_period or "").startswith(CENTRED):
-        covariance += REVISION_SD**2
+    covariance = widths_by_state(Prediction(mean, prediction.covariance), now).covariance
     return beyond_record(Prediction(mean + level, covariance), now.values[:, 0])
 
 
@@ -55,11 +50,15 @@ def last_week_rise(now: Past) -> float:
     return float(weeks[-1] - weeks.mean()) if weeks.size >= 4 else 0.0
 
 
-def width_factor(mean: Floats) -> Floats:
+def widths_by_state(prediction: Prediction, now: Past) -> Prediction:
     """Wider after a warm path and narrower after a cold one: wind bursts need a warm Pacific."""
+    index, mean = now.description.index, prediction.mean
+    if not (index and index.region == "nino34"):
+        return prediction
     weights = _PATH_WEIGHTS[: mean.size, : mean.size]
     lately = weights @ mean / weights.sum(1)
-    return np.asarray(WIDTH_BY_LEAD[: mean.size] * (1 + WIDTH_PER_DEGREE * np.tanh(lately)))
+    width = 1 + WIDTH_PER_DEGREE * np.tanh(lately) * (prediction.leads / WIDTH_ONSET).clip(0, 1)
+    return replace(prediction, covariance=prediction.covariance * np.outer(width, width))
 
 
 def beyond_record(prediction: Prediction, observed: Floats, *, move: bool = True) -> Prediction:

@@ -1,4 +1,4 @@
-"""IRI's recipe as a model, and the steps that every forecast from the model plume shares."""
+"""IRI's recipe as a model, and the steps that every forecast from another centre's shares."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -10,7 +10,6 @@ from ensokit.core import months
 from ensokit.core.alignment import values_at
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
-from ensokit.core.indices import INDICES
 from ensokit.core.seasons import three_month_mean
 from ensokit.ensembles.members import mean_of, plume_models
 from ensokit.forecasting.models.adjustments import beyond_record
@@ -21,7 +20,7 @@ LEADS = np.arange(-1, 10)
 PLUME_LEADS = LEADS[LEADS > 0]
 
 HALF_LIFE = 96  # months; the plume's models and their base periods keep being replaced
-ENOUGH_ISSUES = 36
+ENOUGH_YEARS = 3  # of errors, to give widths
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,9 @@ class Plume:
     requires: ClassVar[tuple[str, ...]] = ("plume",)
 
     def fit(self, past: Past) -> "FittedPlume":
-        earlier = members(past)
-        path = from_observations(past, earlier.issues, mean_of(earlier.values, 0))
-        return FittedPlume(PlumeGaussian.fit(past, earlier.issues, path, 1.0))
+        earlier, basis = members(past), nino34_name(past)
+        path = from_observations(past, basis, earlier.issues, mean_of(earlier.values, 0))
+        return FittedPlume(PlumeGaussian.fit(past, basis, earlier.issues, path))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +57,11 @@ class FittedPlume:
     gaussian: "PlumeGaussian"
 
     def __call__(self, now: Past) -> Prediction | None:
-        newest = members(now, since=now.issue)
-        path = from_observations(now, newest.issues, mean_of(newest.values, 0))
-        if not (has_start(now) and np.isfinite(path[:, 0]).any()):
+        newest, basis = members(now, since=now.issue), nino34_name(now)
+        path = from_observations(now, basis, newest.issues, mean_of(newest.values, 0))
+        if not (has_start(now, basis) and np.isfinite(path[:, 0]).any()):
             return None
-        prediction = self.gaussian.predict(now, now.issue, path[0], 1.0)
+        prediction = self.gaussian.predict(now, now.issue, path[0])
         return beyond_record(prediction, now.seasons, move=False)
 
 
@@ -97,51 +96,60 @@ def members(past: Past, *, since: int | None = None) -> Members:
     return Members(types == "dynamical", issues[wanted], values)
 
 
-def from_observations(past: Past, issues: Ints, plume_mean: Floats) -> Floats:
-    """Forecasts ``(issue, lead)`` at leads 1 to 9, extended back to the seasons under way.
+def from_observations(
+    past: Past, basis: str, issues: Ints, mean: Floats, first_lead: int = 1, averaging: int = 3
+) -> Floats:
+    """Seasons ``(issue, lead)`` from lead -1, of a forecast ``mean`` of the series ``basis``.
 
-    The months to come run straight from the last one to the plume's first season.
+    The months to come run straight from the last observed one to the forecast's first value.
     """
-    observed = values_at(nino34(past), past.start, issues[:, None] + [-2, -1])
-    last, first_season = observed[:, 1:], plume_mean[:, :1]
-    monthly = np.column_stack([observed, (last + first_season) / 2, first_season])
-    return np.column_stack([three_month_mean(monthly)[:, 1:-1], plume_mean])
+    observed = values_at(past.column(basis), past.start, issues[:, None] + [-2, -1])
+    last = observed[:, 1:]
+    bridge = last + (mean[:, :1] - last) * np.arange(1, first_lead + 1) / (first_lead + 1)
+    seasons = three_month_mean(np.column_stack([observed, bridge, mean]))[:, 1:-1]
+    return seasons if averaging == 1 else np.column_stack([seasons[:, : first_lead + 1], mean])
+
+
+def leads_of(seasons: Floats) -> Ints:
+    """The leads along the last axis of what `from_observations` gives."""
+    return np.arange(-1, seasons.shape[-1] - 1)
 
 
 @dataclass(frozen=True, eq=False)
 class PlumeGaussian:
-    """How a forecast of ONI becomes a prediction of the index that a `Past` names.
+    """How another centre's seasons become a prediction of the index that a `Past` names.
 
-    ``to_roni`` is None if that index is ONI itself. An ``inflation`` is the factor by which a
-    forecast's error is expected to exceed the usual one.
+    ``to_roni`` is None if they are of that index itself.
     """
 
     to_roni: "RoniConversion | None"
     errors: "ErrorCovariance"
 
     @classmethod
-    def fit(cls, past: Past, issues: Ints, forecasts: Floats, inflation: Floats | float) -> Self:
-        """Learn from earlier ``forecasts (issue, lead)`` of ONI."""
-        is_oni = past.description.index == INDICES["nino34"]
-        to_roni = None if is_oni else RoniConversion.fit(past)
+    def fit(
+        cls, past: Past, basis: str, issues: Ints, forecasts: Floats, starts_per_year: int = 12
+    ) -> Self:
+        """Learn from earlier ``forecasts (issue, lead)`` of the series ``basis``."""
+        leads = leads_of(forecasts)
+        to_roni = None if basis == past.names[0] else RoniConversion.fit(past, leads)
         if to_roni:
             forecasts = to_roni.convert(past, issues, forecasts)
-        errors = values_at(past.seasons, past.start, issues[:, None] + LEADS) - forecasts
-        return cls(to_roni, ErrorCovariance.fit(past, issues, errors / inflation))
+        errors = values_at(past.seasons, past.start, issues[:, None] + leads) - forecasts
+        return cls(to_roni, ErrorCovariance.fit(past, issues, errors, starts_per_year))
 
-    def predict(self, now: Past, issue: int, mean: Floats, inflation: Floats | float) -> Prediction:
-        """The prediction from the ``mean (lead)`` of a plume that came out in ``issue``."""
+    def predict(self, now: Past, issue: int, mean: Floats) -> Prediction:
+        """The prediction from the ``mean (lead)`` of a forecast that came out in ``issue``."""
         if self.to_roni:
             mean = self.to_roni.convert(now, np.array([issue]), mean[None])[0]
-        spread = self.errors.at(issue) * np.outer(inflation, inflation)
+        spread = self.errors.at(issue)
         size = int(np.isfinite(mean).cumprod().sum())
-        first_lead = issue - now.issue + int(LEADS[0])
+        first_lead = issue - now.issue - 1
         return Prediction(mean[:size], spread[:size, :size], averaging=3, first_lead=first_lead)
 
 
 def nino34(past: Past) -> Floats:
     """Monthly Niño 3.4 anomalies in °C on ``past.time``, whichever index is to be forecast."""
-    return past.values[:, past.names.index(nino34_name(past))]
+    return past.column(nino34_name(past))
 
 
 def nino34_name(past: Past) -> str:
@@ -159,14 +167,9 @@ def nino34_name(past: Past) -> str:
     return "nino34"
 
 
-def observed_oni(past: Past, targets: Ints) -> Floats:
-    """Three-month means of `nino34` at the target months."""
-    return values_at(three_month_mean(nino34(past)), past.start, targets)
-
-
-def has_start(past: Past) -> bool:
-    """Whether the months that a forecast from the plume starts from are there."""
-    return bool(np.isfinite(past.values[-2:, 0] + nino34(past)[-2:]).all())
+def has_start(past: Past, basis: str) -> bool:
+    """Whether the months that a forecast of the series ``basis`` starts from are there."""
+    return bool(np.isfinite(past.values[-2:, 0] + past.column(basis)[-2:]).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,9 +184,9 @@ class RoniConversion:
     slopes: Floats
 
     @classmethod
-    def fit(cls, past: Past) -> Self:
-        targets = past.time[:, None] + LEADS
-        observed = observed_oni(past, targets)
+    def fit(cls, past: Past, leads: Ints) -> Self:
+        targets = past.time[:, None] + leads
+        observed = values_at(three_month_mean(nino34(past)), past.start, targets)
         tropics = observed - values_at(past.seasons, past.start, targets) / roni_factor(targets)
         design = cls._predictors(past, past.time, observed)
         known = np.isfinite(design.sum(-1) + tropics).all(1)
@@ -195,7 +198,7 @@ class RoniConversion:
     def convert(self, now: Past, issues: Ints, oni: Floats) -> Floats:
         """RONI from forecasts ``(issue, lead)`` of ONI."""
         expected_tropics = (self._predictors(now, issues, oni) * self.slopes).sum(-1)
-        return np.asarray(roni_factor(issues[:, None] + LEADS) * (oni - expected_tropics))
+        return np.asarray(roni_factor(issues[:, None] + leads_of(oni)) * (oni - expected_tropics))
 
     @staticmethod
     def _predictors(now: Past, issues: Ints, oni: Floats) -> Floats:
@@ -203,7 +206,7 @@ class RoniConversion:
         recent = values_at(tropics, now.start, issues[:, None] + np.arange(-24, 0))
         usual = np.nansum(recent, 1) / np.isfinite(recent).sum(1).clip(1)
         last = values_at(nino34(now), now.start, issues[:, None] - 1)
-        season_earlier = oni[:, (np.arange(LEADS.size) - 3).clip(0)]
+        season_earlier = oni[:, (np.arange(oni.shape[1]) - 3).clip(0)]
         columns = recent[:, -1:], usual[:, None], last, oni, season_earlier, 1.0
         return np.stack(np.broadcast_arrays(*columns), -1)
 
@@ -215,7 +218,7 @@ def recency(past: Past, issues: Ints) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class ErrorCovariance:
-    """How wrong forecasts from the plume have been, in °C².
+    """How wrong another centre's forecasts have been, in °C².
 
     ``variance = v(lead) × exp(a cos θ + b sin θ)``, where θ is the target's time of year, with
     one correlation between leads for all seasons. ``usual (lead, lead)`` has v on its diagonal,
@@ -226,38 +229,40 @@ class ErrorCovariance:
     harmonic: Floats
 
     @classmethod
-    def fit(cls, past: Past, issues: Ints, errors: Floats) -> Self:
+    def fit(cls, past: Past, issues: Ints, errors: Floats, starts_per_year: int) -> Self:
         """Learn from ``errors (issue, lead)``. They are taken about zero, so a bias counts.
 
-        Until `ENOUGH_ISSUES` are verified, those of damped persistence make up the number.
+        Until `ENOUGH_YEARS` are verified, those of damped persistence make up the number.
         """
-        verified = np.isfinite(errors)
+        verified, leads = np.isfinite(errors), leads_of(errors)
         weights = recency(past, issues) * verified
-        lacking = (ENOUGH_ISSUES - verified.sum(0)).clip(0)
+        lacking = (ENOUGH_YEARS * starts_per_year - verified.sum(0)).clip(0)
         if lacking.any():
-            starts, stand_ins = _persistence_errors(past)
+            stand_ins = persistence_errors(past.values[:, 0], leads)
+            whole = np.isfinite(stand_ins).all(1)
+            starts, stand_ins = past.time[whole], stand_ins[whole]
             issues = np.append(issues, starts)
             errors = np.vstack([errors, stand_ins])
             weights = np.vstack([weights, np.broadcast_to(lacking / starts.size, stand_ins.shape)])
         errors = np.nan_to_num(errors)
-        cycle = _annual_cycle(issues[:, None] + LEADS)
+        cycle = _annual_cycle(issues[:, None] + leads)
 
         def variance(values: Floats) -> Floats:
             return np.maximum(np.average(values**2, 0, weights), 1e-6)
 
-        ahead = weights * (LEADS > 0)  # seasons under way are mostly observed, and vary less
+        ahead = weights * (leads > 0)  # seasons under way are mostly observed, and vary less
         excess = ahead * (errors**2 / variance(errors) - 1)
         harmonic = 2 * np.tensordot(excess, cycle) / ahead.sum()
         without_cycle = errors / np.exp(cycle @ harmonic / 2)
         products = (weights**0.5 * without_cycle).T @ (weights**0.5 * without_cycle)
-        products += 1e-9 * np.eye(LEADS.size)
+        products += 1e-9 * np.eye(leads.size)
         rescale = np.sqrt(variance(without_cycle) / products.diagonal())
 
         return cls(products * np.outer(rescale, rescale), harmonic)
 
     def at(self, issue: int) -> Floats:
         """The covariance ``(lead, lead)`` of a forecast that is issued in that month."""
-        width = np.exp(_annual_cycle(issue + LEADS) @ self.harmonic / 2)
+        width = np.exp(_annual_cycle(issue + leads_of(self.usual)) @ self.harmonic / 2)
         return np.asarray(self.usual * np.outer(width, width))
 
 
@@ -266,11 +271,10 @@ def _annual_cycle(targets: Ints) -> Floats:
     return np.stack([np.cos(angle), np.sin(angle)], -1)
 
 
-def _persistence_errors(past: Past) -> tuple[Ints, Floats]:
-    """Each start in the record, and the errors of regressing its seasons on the last month."""
-    starts = past.time[:, None]
-    outcome = values_at(past.seasons, past.start, starts + LEADS)
-    last = values_at(past.values[:, 0], past.start, starts - 1)
+def persistence_errors(record: Floats, leads: Ints) -> Floats:
+    """The errors ``(time, lead)`` of regressing a record's seasons on the month before an issue."""
+    starts = np.arange(record.size)[:, None]
+    outcome = values_at(three_month_mean(record), 0, starts + leads)
+    last = values_at(record, 0, starts - 1)
     known = np.isfinite(outcome + last).all(1)
-    outcome, last = outcome[known], last[known]
-    return past.time[known], outcome - last @ np.linalg.lstsq(last, outcome)[0]
+    return np.asarray(outcome - last @ np.linalg.lstsq(last[known], outcome[known])[0])
