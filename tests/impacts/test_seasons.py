@@ -97,7 +97,7 @@ def test_one_missing_day_spoils_its_season():
 
 @pytest.mark.parametrize("freq", ["10D", "6h"])
 def test_other_steps_are_refused(freq):
-    with pytest.raises(ek.InputError, match="neither days nor months"):
+    with pytest.raises(ek.InputError, match="give one value a day, week, dekad"):
         as_outcome(ones("mm", freq))
 
 

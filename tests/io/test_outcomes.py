@@ -31,7 +31,7 @@ def ghcn_line(month, element, value, flagged_day=None):
 def test_a_long_table_needs_its_crop_and_its_code_for_missing(read):
     with pytest.raises(ek.InputError, match="Wheat and Maize with `variable=`"):
         read(CROPS)
-    with pytest.warns(ek.DataNote, match="missing=0"):
+    with pytest.raises(ek.InputError, match="missing=0"):
         read(CROPS, variable="maize")
     maize = read(CROPS, variable="maize", missing=0)
     assert (maize.name, maize.units, maize.dims) == ("Maize", "t/ha", ("year", "place"))
@@ -141,9 +141,3 @@ def test_a_column_for_each_year(tmp_path):
     np.testing.assert_array_equal(maize.sel(place="Peru"), [*range(20, 31), np.nan])
     with pytest.raises(ek.InputError, match="variable="):
         ek.read_outcome(tmp_path / "a.csv")
-
-
-def test_yearly_values_dated_late_in_the_year_are_pointed_out(tmp_path):
-    (tmp_path / "a.csv").write_text("date,rain (mm)\n2014-12-01,300\n2015-12-01,200\n")
-    with pytest.warns(ek.DataNote, match="DJF\\+1"):
-        assert ek.read_outcome(tmp_path / "a.csv")["year"].values.tolist() == [2014, 2015]

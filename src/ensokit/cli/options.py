@@ -56,6 +56,8 @@ def _reading(prefix: str, panel: str) -> dict[str, Any]:
         "units": (str, "UNITS", "As degC, K, degF or mm."),
         "missing": (float, "NUMBER", "The code for a missing value."),
         "day_first": (bool, None, "Whether 01/02/2016 is in February."),
+        "decimal": (str, ".|,", "The decimal mark, if 2,284 could be either number."),
+        "where": (list[str], "COLUMN=VALUE", "Take only these rows. It can be repeated."),
         "columns": (str, "ROLE=NAME", "What columns hold, as time=Mes,value=X."),
     }
     return {
@@ -103,11 +105,13 @@ def grouped(group: Any, given: dict[str, Any], command: str) -> object:
         return Output(**values, command=command, inputs=named_files(given))
     if isinstance(group, type) and is_dataclass(group):
         return group(**values)
-    return {
-        name: _roles(value) if name.endswith("columns") else value
-        for name, value in values.items()
-        if value is not None
-    }
+    return {name: _parsed(name, value) for name, value in values.items() if value not in (None, [])}
+
+
+def _parsed(name: str, value: Any) -> object:
+    if name.endswith("columns"):
+        return _roles(value)
+    return _conditions(value) if name.endswith("where") else value
 
 
 def named_files(given: dict[str, Any]) -> list[Path]:
@@ -126,3 +130,14 @@ def _roles(text: str) -> dict[str, str]:
     if not all(heading for _, _, heading in pairs):
         raise BadParameter(f"{text!r}: name columns as ROLE=HEADING, such as issue=origin")
     return {role.strip(): heading.strip() for role, _, heading in pairs}
+
+
+def _conditions(texts: list[str]) -> dict[str, list[str]]:
+    """The values that are wanted in each column."""
+    wanted: dict[str, list[str]] = {}
+    for text in texts:
+        column, equals, value = text.partition("=")
+        if not equals:
+            raise BadParameter(f"{text!r}: choose rows as COLUMN=VALUE, such as Item=Maize")
+        wanted.setdefault(column.strip(), []).append(value.strip())
+    return wanted

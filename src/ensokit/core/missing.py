@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from ensokit.core.arrays import Bools, Floats
+from ensokit.core.arrays import Bools, Floats, Labelled
 from ensokit.core.errors import note
 from ensokit.core.indices import INDICES, Index
 
@@ -11,8 +11,11 @@ _CODES = (
     9.9, 9.99, 9.999, 99, 99.9, 99.99, 99.999, 888.8, 999, 999.9, 999.99, 999.999,
     8888, 9999, 9999.9, 9999.99, 32767, 32768, 99999, 99999.9, 999999,
 )  # fmt: skip
+_NEGATIVE_CODES = (-9, -777, -888, -7777)
 _FILL_VALUE = 1e20
 _ENOUGH_TO_SHOW_RANGE = 24
+_MOST_CODES = 4  # that one record uses
+_RARE = 0.05
 
 
 def without_missing_codes(data: xr.DataArray, index: Index | None = None) -> xr.DataArray:
@@ -37,8 +40,12 @@ def without_missing_codes(data: xr.DataArray, index: Index | None = None) -> xr.
 
 def apparent_codes(values: Floats) -> tuple[Bools, Bools]:
     """The usual codes that stand clear of the other values: those beyond doubt, and the rest."""
+    values = np.asarray(values, np.result_type(np.float32, values.dtype))
+    extremes = [extreme.reduce(values, None, initial=np.nan) for extreme in (np.fmin, np.fmax)]
+    if not _is_code(np.array(extremes, values.dtype)).any():  # then none stands clear of the rest
+        return np.full(values.shape, False), np.full(values.shape, False)
     codes = _is_code(values)
-    if not codes.any() or np.isnan(values[~codes]).all():
+    if np.isnan(values[~codes]).all():
         return codes & (values <= -99), np.zeros_like(codes)
     others = values[~codes & ~np.isnan(values)]
     centre = np.median(others)
@@ -53,10 +60,36 @@ def apparent_codes(values: Floats) -> tuple[Bools, Bools]:
     return codes & certain, codes & clear & ~certain
 
 
+def impossible_negatives(values: Floats) -> Bools:
+    """The negative values of something that cannot be negative, such as rain.
+
+    Many different ones are anomalies or a balance, and are kept. So are errors of rounding.
+    """
+    negative = np.asarray(values < 0)
+    if negative.any():
+        positive = values[values > 0]
+        negative &= values < -1e-3 * positive.sum() / max(positive.size, 1)
+        are_many = negative.sum() > _RARE * positive.size
+        if are_many and np.unique(values[negative]).size > _MOST_CODES:
+            negative[...] = False
+    return negative
+
+
+def with_every_value_real(data: Labelled) -> Labelled:
+    """The data, marked as having no code for missing values, as ``missing=nan`` declares."""
+    return data.assign_attrs(missing_code="none")
+
+
+def is_every_value_real(data: xr.DataArray) -> bool:
+    return data.attrs.get("missing_code") == "none"
+
+
 def _is_code(values: Floats) -> Bools:
     size = np.abs(values)
     codes = np.array(size > 8.9)  # looking no further at the rest keeps a large array quick
     large = size[codes]
-    usual = np.isin(np.minimum(large, 1e6).round(3), _CODES) | (values[codes] == -9)
+    usual = np.isin(np.minimum(large, 1e6).round(3), _CODES) | np.isin(
+        values[codes], _NEGATIVE_CODES
+    )
     codes[codes] = usual | ((large >= _FILL_VALUE) & np.isfinite(large))
     return codes

@@ -17,6 +17,8 @@ class ReadOptions(TypedDict, total=False):
     units: str | None
     missing: float | None  # the number that stands for a missing value
     day_first: bool | None  # whether 01/02/2016 is in February
+    decimal: str | None  # the decimal mark, a point or a comma
+    where: Mapping[str, object] | None  # the rows to take, as {"Period": "YEAR"}
     columns: Mapping[str, str] | None  # a heading for each role, as {"issue": "origin"}
     lead_convention: str | None  # zero, half or one
 
@@ -31,6 +33,8 @@ class ObsOptions(TypedDict, total=False):
     obs_units: str | None
     obs_missing: float | None
     obs_day_first: bool | None
+    obs_decimal: str | None
+    obs_where: Mapping[str, object] | None
     obs_columns: Mapping[str, str] | None
 
 

@@ -1,10 +1,9 @@
-"""From an outcome's days, months or years, at any number of places, to its seasons."""
+"""From an outcome's record, at any number of places, to its seasons."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,39 +15,39 @@ from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, note
-from ensokit.core.missing import without_missing_codes
+from ensokit.core.kinds import Meaning, meaning_of
 from ensokit.core.months import Period
 from ensokit.core.series import SeriesLike
+from ensokit.core.steps import days_into_month, is_yearly, season_length, steps_of
+from ensokit.core.words import listed
+from ensokit.impacts.aggregation import Periods, aggregate
 from ensokit.impacts.seasons import Season
 
 OutcomeLike: TypeAlias = "SeriesLike | Sequence[int]"
 
-MAX_VALUES = 50_000_000  # years times the places that have values
-_READ_AT_ONCE = 2**22
-# Units of what adds up over time; and rates of water, with the millimetres that they give a day.
-_AMOUNTS = re.compile(
-    r"(mm|millimet(er|re)s?|cm|in|inch(es)?|days|hours)(\W?(per )?mon(th)?(-1)?)?"
-)
-_RATES = {r"mm\W?(per )?d(ay)?(\W{0,2}-1)?": 1.0, r"kg\W?m\W{0,3}2\W?s(\W{0,2}-1)?": 86_400.0}
-
 
 @dataclass(frozen=True)
 class Outcome:
-    """``data (time, ...)``, which may be on disk, with the month or the year of each step.
+    """``data (time, ...)``, which may be on disk, with the ``periods`` that its steps add up to.
 
-    ``statistic`` makes a season of months: ``total`` or ``mean``; it is ``annual`` for years, and
-    ``listed`` for years that are 1 if they were on a list. Each step is first multiplied by its
-    ``factor``. ``units`` are a season's. ``kind`` is ``amount``, ``rate``, ``level`` or ``events``;
-    ``step`` is the ``day``, ``week``, ``dekad``, ``month``, ``season`` or ``year`` that was read.
+    ``statistic`` makes a season of periods: ``total`` or ``mean``; it is ``annual`` for years, and
+    ``listed`` for years that are 1 if they were on a list. ``units`` are a season's. ``step`` is
+    the ``day``, ``week``, ``dekad``, ``month``, ``season`` or ``year`` that was read. Unless it is
+    a year, each period has ``length`` months.
     """
 
     data: xr.DataArray
-    steps: Ints
-    factors: Floats
+    periods: Periods
+    meaning: Meaning
     statistic: str
     units: str
-    kind: str
     step: str
+    length: int = 1
+
+    @property
+    def kind(self) -> str:
+        """``amount``, ``rate``, ``level`` or ``events``."""
+        return self.meaning.kind
 
     @property
     def is_annual(self) -> bool:
@@ -56,34 +55,18 @@ class Outcome:
 
     @cached_property
     def held(self) -> tuple[Ints, NDArray[Any]]:
-        """The places that have any value, and their values ``(step, place)``.
-
-        A grid is read in pieces, so that its empty cells, such as the sea's, are never all held.
-        """
-        places = prod(self.data.shape[1:])
-        years, seen = self.years().size, np.full(places, False)
-        pieces, size = [], max(_READ_AT_ONCE // places, 1)
-        for first in range(0, self.steps.size, size):
-            rows = slice(first, first + size)
-            fields = self.data.variable[rows].values.reshape(-1, places)
-            present = np.flatnonzero(~np.isnan(fields).all(0))
-            seen[present] = True
-            if seen.sum() * years > MAX_VALUES:
-                raise InputError(
-                    f"{seen.sum():,} places over {years} years pass the limit of "
-                    f"{MAX_VALUES:,} values; choose a `region=`"
-                )
-            pieces.append((rows, present, _without_codes(fields[:, present])))
-        kept = np.flatnonzero(seen)
-        dtype = np.result_type(np.float32, self.data.dtype)
-        values = np.full((self.steps.size, kept.size), np.nan, dtype)
-        for rows, present, fields in pieces:
-            values[rows, kept.searchsorted(present)] = fields
+        """The places that have any value, and their values ``(period, place)``."""
+        kept, values = aggregate(self.data, self.periods, self.meaning, self.years().size)
+        if self.step in ("day", "week", "dekad") and kept.size == 1:
+            lacking = self.periods.labels[1:-1][np.isnan(values[1:-1, 0])]
+            if lacking.size:
+                months_lacking = months.describe(lacking, 3)
+                note(f"Months that lack a {self.step} were left out: {months_lacking}.")
         return kept, values
 
     def years(self) -> Ints:
         """Every year from the first to the last."""
-        years = self.steps if self.is_annual else months.year(self.steps)
+        years = self.periods.labels if self.is_annual else months.year(self.periods.labels)
         return np.arange(years[0], years[-1] + 1)
 
     def monthly(self) -> tuple[int, Floats] | None:
@@ -92,10 +75,9 @@ class Outcome:
         They are in a season's units, and NaN where missing. The places are those `held`. A record
         of years, seasons or events has no single months, and gives None.
         """
-        if self.is_annual:
+        if self.is_annual or self.length > 1:
             return None
-        first, last = int(self.steps[0]), int(self.steps[-1])
-        return first, self._sum(np.arange(first, last + 1), [0])
+        return int(self.periods.labels[0]), self.held[1].T
 
     def in_season(self, season: Season, years: Ints) -> tuple[Floats, Floats]:
         """The season's values ``(place, year)``, and the sum of the months beside it.
@@ -103,23 +85,61 @@ class Outcome:
         The places are those `held`. Either is NaN if it lacks a month.
         """
         if self.is_annual:
+            self._check_year_is_clear(season)
             values = self._sum(years, [0])
             return values, np.full_like(values, np.nan)
+        offsets = range(self.length - season.length, 1, self.length)
+        self._check_periods_make(season, offsets)
         ends = season.ends(years)
-        values = self._sum(ends, range(1 - season.length, 1))
+        values = self._sum(ends, offsets)
         if self.statistic == "mean":
-            values /= season.length
-        flanks = self._sum(ends, season.flanks) if season.flanks else np.full_like(values, np.nan)
-        return values, flanks
+            values /= len(offsets)
+        if self.length > 1 or not season.flanks:
+            return values, np.full_like(values, np.nan)
+        return values, self._sum(ends, season.flanks)
 
-    def _sum(self, steps: Ints, offsets: Sequence[int]) -> Floats:
+    def _sum(self, labels: Ints, offsets: Sequence[int]) -> Floats:
         _, values = self.held
-        total = np.zeros((steps.size, values.shape[1]))
+        total = np.zeros((labels.size, values.shape[1]))
         for offset in offsets:
-            rows = pd.Index(self.steps).get_indexer(pd.Index(steps + offset))
-            total += values[rows] * np.where(rows < 0, np.nan, self.factors[rows])[:, None]
-        total[np.isinf(total)] = np.nan
+            rows = pd.Index(self.periods.labels).get_indexer(pd.Index(labels + offset))
+            total += values[rows]
+            total[rows < 0] = np.nan
         return total.T
+
+    def _check_periods_make(self, season: Season, offsets: range) -> None:
+        """Refuse a season that needs a month, or a part of a season, that no year has."""
+        has_values = np.diff(self.periods.weights.indptr) > 0
+        held = np.unique(self.periods.labels[has_values] % 12)
+        needed = (season.last - 1 + np.array(offsets)) % 12
+        if season.length % self.length == 0 and np.isin(needed, held).all():
+            return
+        if self.periods.labels[-1] - self.periods.labels[0] < 12:
+            return  # so short a record is refused for its length
+        names = [months.span_label(end + 1 - self.length, end).split()[0] for end in held]
+        is_inferred = self.step == "season" and season_length(self.data) is None
+        raise InputError(
+            f"the values are for {listed(names, 12)}, which do not make {season.label()}; name "
+            "a `season=` that they make"
+            + is_inferred
+            * ", or date each season by its first or its last day"
+        )
+
+    def _check_year_is_clear(self, season: Season) -> None:
+        """Refuse yearly values whose date is nearer to the next year's ENSO season than to its own.
+
+        xarray and pandas date a total by its first month, so December may begin the season.
+        """
+        if "time" not in self.data.coords or re.search(r"[-+]\d$", season.name):
+            return
+        date = self.data["time"].values[:1]
+        month, day = int(months.calendar_month(months.ordinals(date))[0]), days_into_month(date)[0]
+        if month - 12 - season.enso >= 6 and not (month == 12 and day > 27):
+            raise InputError(
+                f"the values are dated in {months.MONTH_NAMES[month - 1]}, long after "
+                f"{season.name} of that year; say `season='{season.name}+1'` for the one that ends "
+                f"in the next year, or `season='{season.name}+0'` for that year's"
+            )
 
 
 def as_outcome(
@@ -131,33 +151,25 @@ def as_outcome(
     data = outcome_array(values)
     if describe(data).averaging == 3:
         raise InputError("these are three-month means; give the months, or one value a year")
+    if data.dims[0] == "time" and data.sizes["time"] > 1 and is_yearly(data):
+        years = months.year(months.ordinals(data["time"].values))
+        data = data.assign_coords(year=("time", years)).swap_dims(time="year")
     if data.dims[0] == "year":
-        return _annual(data, data["year"].values, statistic, period)
-    steps = months.ordinals(data["time"].values)
-    if steps.size > 1 and (np.diff(steps) > 0).all() and (np.diff(steps) % 12 == 0).all():
-        return _annual(data, months.year(steps), statistic, period)
-    units = describe(data).units_label
-    rate = next((mm for form, mm in _RATES.items() if re.fullmatch(form, units.lower())), None)
-    amount = _AMOUNTS.fullmatch(units.lower())
-    statistic = statistic or ("total" if amount or rate else "mean")
-    days = _days_in_month(data["time"].values)
-    kind = "rate" if rate else "amount" if statistic == "total" else "level"
-    step = "day" if np.unique(steps).size < steps.size else "month"
-    if step == "day":
-        data, first = _daily_to_months(data, steps, days, statistic)
-        steps, days = steps[first], np.ones_like(first)  # the total has counted the days
-    if rate and statistic == "total":
-        return Outcome(data, steps, rate * days.astype(np.float64), statistic, "mm", kind, step)
-    if amount and statistic == "total":
-        units = re.sub("millimet.*", "mm", amount[1])
-    return Outcome(data, steps, np.ones(steps.size), statistic, units, kind, step)
+        return _annual(data, statistic, period)
+    meaning, steps, stated = meaning_of(data), steps_of(data), describe(data).units_label
+    if meaning.is_water and stated == "m" and steps.name == "month" and not _is_a_sum(data):
+        raise InputError(
+            "monthly values in metres may be a day's mean, as ERA5's are, or a month's total; say "
+            "`units='m/day'` or `units='m/month'`"
+        )
+    statistic = statistic or ("mean" if meaning.kind == "level" else "total")
+    units = meaning.total_units if statistic == "total" else stated
+    periods = Periods.of_steps(steps, meaning, statistic)
+    return Outcome(data, periods, meaning, statistic, units, steps.name, steps.length)
 
 
-def _without_codes(fields: Any) -> Any:
-    """A grid is read only now, so its undeclared codes, such as -999, have not yet been dropped."""
-    if not ((fields <= -99) | (fields >= 9999)).any():
-        return fields
-    return without_missing_codes(xr.DataArray(fields)).values
+def _is_a_sum(data: xr.DataArray) -> bool:
+    return "time: sum" in str(data.attrs.get("cell_methods"))
 
 
 def outcome_array(values: OutcomeLike) -> xr.DataArray:
@@ -185,55 +197,33 @@ def outcome_array(values: OutcomeLike) -> xr.DataArray:
     return values.transpose(dim, ...)
 
 
-def _annual(
-    data: xr.DataArray, years: Any, statistic: str | None, period: Period | None
-) -> Outcome:
+def _annual(data: xr.DataArray, statistic: str | None, period: Period | None) -> Outcome:
     if statistic is not None:
         raise InputError("`statistic=` cannot apply: these are yearly values")
+    years, meaning = data["year"].values, meaning_of(data)
     if years.dtype.kind not in "iuf" or (years % 1).any():
         raise InputError("the years must be whole numbers, such as 1998")
-    years = years.astype(np.int64)
-    is_yes_or_no = data.size == years.size and set(np.unique(data)) == {0, 1} and data.mean() <= 0.5
-    if data.dtype.kind != "b" and not is_yes_or_no:
-        units = describe(data).units_label
-        return Outcome(data, years, np.ones(years.size), "annual", units, "level", "year")
-    if data.all():
-        first, last = months.span(period)
-        if first is None or last is None:
-            raise InputError(
-                "a list of years does not tell which other years were watched; "
-                "say so with `period='1981:2020'`"
-            )
-        years = np.unique(months.year(np.arange(first, last + 1)))
-        data = data.reindex(year=years, fill_value=False)
+    is_list = data.dtype.kind == "b" or (meaning.kind != "events" and _is_yes_or_no(data))
+    if meaning.kind == "events" or (is_list and data.all()):
+        data = data.reindex(year=_watched(period), fill_value=False if is_list else 0)
+    periods = Periods.of_years(data["year"].values.astype(np.int64))
+    if not is_list:
+        return Outcome(data, periods, meaning, "annual", describe(data).units_label, "year")
     if data.mean() > 0.5:
         raise InputError("over half of the years are on the list; list the others instead")
-    return Outcome(data, years, np.ones(years.size), "listed", "", "events", "year")
+    return Outcome(data, periods, Meaning("events", ""), "listed", "", "year")
 
 
-def _days_in_month(dates: Any) -> Ints:
-    if hasattr(dates[0], "daysinmonth"):  # on a model's calendar
-        return np.array([date.daysinmonth for date in dates])
-    first = months.stamps(months.ordinals(dates)).astype("datetime64[M]")
-    days: Ints = ((first + 1).astype("datetime64[D]") - first).astype(np.int64)
-    return days
+def _is_yes_or_no(data: xr.DataArray) -> bool:
+    is_one_place = data.size == data.sizes["year"]
+    return is_one_place and set(np.unique(data)) == {0, 1} and bool(data.mean() <= 0.5)
 
 
-def _daily_to_months(
-    data: xr.DataArray, steps: Ints, days: Ints, statistic: str
-) -> tuple[xr.DataArray, Ints]:
-    """Each month's total or mean, NaN unless it has every day; and the row of its first day."""
-    _, first, counts = np.unique(steps, return_index=True, return_counts=True)
-    whole = counts == days[first]
-    if (counts > days[first]).any() or not whole.any():
+def _watched(period: Period | None) -> Ints:
+    first, last = months.span(period)
+    if first is None or last is None:
         raise InputError(
-            "the dates are neither days nor months; give one value a day, a month or a year"
+            "a list of years or events does not tell which other years were watched; "
+            "say so with `period='1981:2020'`"
         )
-    values = np.full((first.size, *data.shape[1:]), np.nan)
-    for month in np.flatnonzero(whole):
-        of_month = data.variable[first[month] : first[month] + counts[month]].values
-        total = of_month.sum(0, dtype=np.float64)
-        values[month] = total if statistic == "total" else total / counts[month]
-    if values.ndim == 1 and (lacking := np.isnan(values)).any():
-        note(f"Months that lack a day were left out: {months.describe(steps[first][lacking], 3)}.")
-    return data.isel(time=first).copy(data=values), first
+    return np.unique(months.year(np.arange(first, last + 1)))

@@ -12,8 +12,9 @@ from ensokit.core.arrays import Bools, Labelled
 from ensokit.core.description import Description, describe, labelled, monthly_unless_stated
 from ensokit.core.errors import InputError
 from ensokit.core.indices import INDICES, Index
-from ensokit.core.missing import apparent_codes, without_missing_codes
+from ensokit.core.missing import apparent_codes, with_every_value_real, without_missing_codes
 from ensokit.core.options import ReadOptions, file_options
+from ensokit.core.units import may_restate
 from ensokit.indices.smoothness import is_unsmoothed
 from ensokit.indices.sst import TO_IMPACTS, impossible, in_celsius
 from ensokit.io.labels import index_stated, usual_units
@@ -21,7 +22,7 @@ from ensokit.io.labels import index_stated, usual_units
 Source = TypeVar("Source")
 Data = TypeVar("Data")
 
-TABLE_OPTIONS = ("day_first", "columns")
+TABLE_OPTIONS = ("day_first", "decimal", "columns", "where")
 _VALUES = ("mean", "members", "sd")
 
 
@@ -96,11 +97,12 @@ def with_declarations(data: Labelled, options: ReadOptions) -> Labelled:
     given = {name: value for name, value in given.items() if value is not None}
     description = replace(stated, **given)
     for name, value in given.items():
-        if getattr(stated, name) not in (None, value):
+        said = getattr(stated, name)
+        if said not in (None, value) and not (name == "units" and may_restate(said, value)):
             owner = stated.index.title if stated.index else "the data"
-            raise OptionError(name, f"for {owner}, it is stated as {getattr(stated, name)}")
+            raise OptionError(name, f"for {owner}, it is stated as {said}")
     if (code := options.get("missing")) is not None:
-        data = _without_code(data, code)
+        data = with_every_value_real(data) if np.isnan(code) else _without_code(data, code)
     return labelled(data, description)
 
 

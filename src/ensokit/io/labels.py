@@ -8,6 +8,7 @@ import xarray as xr
 
 from ensokit.core.description import CELSIUS, Description, Quantity, describe, labelled
 from ensokit.core.indices import INDICES, Index, index_called
+from ensokit.core.units import is_units
 from ensokit.indices.sst import DEGREES
 
 MAX_LABEL = 5_000
@@ -61,6 +62,7 @@ _UNITS_IN_TEXT = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """A name reduced for matching: ``Niño 3.4 (°C)`` gives ``nino34``."""
     bare = unicodedata.normalize("NFKD", _UNITS_IN_TEXT.sub(" ", name))
@@ -122,6 +124,12 @@ def known_units(text: str) -> str | None:
 def usual_units(units: str) -> str:
     """Any units, in their usual spelling if they have one."""
     return known_units(units.strip()) or units.strip()
+
+
+def stated_units(text: str) -> str | None:
+    """The units that a label states, in their usual spelling; None if it is anything else."""
+    text = text.strip().rstrip(".")
+    return known_units(text) or (text if is_units(text) else None)
 
 
 def missing_codes(text: str) -> list[float]:

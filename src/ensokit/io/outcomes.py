@@ -10,37 +10,47 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.description import describe, labelled
-from ensokit.core.errors import InputError, note, reading
+from ensokit.core.errors import InputError, reading
 from ensokit.core.joining import MAX_VALUES
+from ensokit.core.kinds import EVENTS, meaning_of
 from ensokit.core.options import ReadOptions, file_options
+from ensokit.core.steps import is_yearly, seasonal
 from ensokit.core.words import listed
+from ensokit.io.agencies.cpt import is_cpt, read_cpt
 from ensokit.io.agencies.ghcn_daily import is_ghcn_daily, read_ghcn_daily
 from ensokit.io.choice import choose_name
 from ensokit.io.declarations import TABLE_OPTIONS, declared, refuse_options
 from ensokit.io.files import FilePath, kind, read_text
-from ensokit.io.labels import key
-from ensokit.io.netcdf.grids import is_grid, open_grid
-from ensokit.io.netcdf.opening import centred, dates, is_time, open_netcdf
-from ensokit.io.tables.outcomes import table_outcome
+from ensokit.io.labels import key, stated_units
+from ensokit.io.netcdf.grids import is_grid, open_dated_grid
+from ensokit.io.netcdf.opening import (
+    is_time,
+    one_version,
+    open_netcdf,
+    outcome_labels,
+    period_dates,
+)
+from ensokit.io.tables.outcomes import list_of_years, table_outcome
 from ensokit.io.tables.read import chosen_tables
 
 MOST_NAMED = 15
-# Nothing but years, after a few lines that begin with words.
+# One year a line, or one line of years, after a few lines that begin with words.
 _TITLE_LINES = re.compile(r"\A([^\w\n]*([^\W\d][^\n,;]*([,;][^\d\n]*)?)?\n){,9}")
-_YEARS = re.compile(r'([\s,;"]*[12]\d{3}(\.0)?(?![\d.]))+[\s,;"]*')
-LONGEST_RUN = 15  # a list of more years in a row, and no others, is a table that lost its values
+_YEAR = r'"?[12]\d{3}(\.0)?(?![\d.])"?'
+_YEARS = re.compile(rf"\s*(({_YEAR}[ \t,;]*(\n\s*|$))+|({_YEAR}[ \t,;]*)+)[\s,;]*")
+_CLEAR_OF_ZERO = 0.1  # of the mean
 
 
 def read_outcome(
     path: FilePath, *, place: str | None = None, **options: Unpack[ReadOptions]
 ) -> xr.DataArray:
-    r"""An outcome for `enso_impacts`, from a table, a NetCDF file or a GHCN-Daily station.
+    r"""An outcome for `enso_impacts`, from a table, a NetCDF or CPT file, or GHCN-Daily.
 
     Parameters
     ----------
     path
-        Days, months or years, of one place, of many (wide or long) or of a grid; or only a list
-        of years.
+        Days, weeks, dekads, months, seasons or years, of one place, of many (wide or long) or of
+        a grid; or only a list of years or of events.
     place
         The one place to take.
     **options
@@ -63,13 +73,15 @@ def read_outcome(
     options = file_options(options)
     with reading(path):
         refuse_options(options, ["index", "averaging", "lead_convention"], "this is an outcome")
-        read = _netcdf if kind(path) == "netcdf" else _text
-        outcome, has_variable = read(path, options)
+        is_netcdf = kind(path) == "netcdf"
+        outcome, has_variable = _netcdf(path, options) if is_netcdf else _text(path, options, place)
         if (variable := options.get("variable")) and not has_variable:
             outcome = at_place(outcome, variable, "variable")
         if place is not None:
             outcome = at_place(outcome, place)
-        if "place" in outcome.dims:
+        if "units" not in options:
+            outcome = labelled(outcome, units=_parsed_units(describe(outcome).units))
+        if "time" in outcome.dims and "preferred_chunks" not in outcome.encoding:
             outcome = _checked(outcome, options)
     return labelled(outcome, source=Path(path).name)
 
@@ -90,22 +102,27 @@ def at_place(outcome: xr.DataArray, name: str, option: str = "place") -> xr.Data
     return outcome.isel(place=found)
 
 
-def _text(path: FilePath, options: ReadOptions) -> tuple[xr.DataArray, bool]:
+def _text(path: FilePath, options: ReadOptions, place: str | None) -> tuple[xr.DataArray, bool]:
     """The outcome, and whether ``variable`` has been used to find it."""
     text = read_text(path) if kind(path) == "text" else ""
     variable = options.get("variable")
     if is_ghcn_daily(text):
         refuse_options(options, TABLE_OPTIONS, "GHCN-Daily's columns are fixed")
         return read_ghcn_daily(text, variable), True
-    if (bad_years := _listed_years(text)) is not None:
+    if is_cpt(text):
+        refuse_options(options, TABLE_OPTIONS, "CPT's layout is fixed")
+        return read_cpt(text, variable)
+    events = options.get("units") == EVENTS
+    if not events and (bad_years := _listed_years(text)) is not None:
         refuse_options(options, list(options), "this is a list of years")
         return bad_years, False
-    (table, *others), left = chosen_tables(path, options)
+    (table, *others), left = chosen_tables(path, options, text)
     if others:
         names = listed([one.sheet or one.title[:40] for one in (table, *others)])
-        raise InputError(f"it holds several tables ({names}); choose a sheet with `variable=`")
+        remedy = "choose a sheet with `variable=`" if table.sheet else "keep one in a file"
+        raise InputError(f"it holds several tables ({names}); {remedy}")
     variable = left.get("variable")
-    outcome, is_used = table_outcome(table, variable)
+    outcome, is_used = table_outcome(table, variable, place, events=events)
     return outcome, is_used or variable is None
 
 
@@ -116,13 +133,11 @@ def _listed_years(text: str) -> xr.DataArray | None:
     body = _TITLE_LINES.sub("", "\n".join(text.splitlines()))
     if not _YEARS.fullmatch(body):
         return None
-    years = np.unique([int(year) for year in re.findall(r"\d{4}", body)])
-    if years.size > LONGEST_RUN and (np.diff(years) == 1).all():
-        raise InputError(
-            f"it has every year from {years[0]} to {years[-1]}, but no values; add them, or list "
-            "only the bad years"
-        )
-    return xr.DataArray(np.full(years.size, True), {"year": years}, name="years on the list")
+    return list_of_years(np.array(re.findall(r"\d{4}", body), int))
+
+
+def _parsed_units(units: str | None) -> str | None:
+    return units if units in (None, EVENTS) else stated_units(str(units))
 
 
 def _netcdf(path: FilePath, options: ReadOptions) -> tuple[xr.DataArray, bool]:
@@ -132,49 +147,81 @@ def _netcdf(path: FilePath, options: ReadOptions) -> tuple[xr.DataArray, bool]:
         dims = map(str, data.indexes)
         clocks = [dim for dim in dims if is_time(data[dim]) or dim in ("time", "year")]
         if is_grid(data) and "year" not in clocks:
-            return open_grid(path, **options), True
+            return open_dated_grid(path, options), True
         if not clocks:
             raise InputError("not an outcome: no dimension holds dates or years")
         clock = data[clocks[0]]
-        held = {
-            str(name): values
-            for name, values in data.data_vars.items()
-            if clock.name in values.dims and name != clock.attrs.get("bounds")
-        }
-        variable = options.get("variable")
-        names_a_place = len(held) == 1 and key(variable or "") not in map(key, held)
-        values = held[choose_name(held, None if names_a_place else variable)]
+        values, has_variable = _variables(data, clock, options.get("variable"))
         if values.size > MAX_VALUES:
             raise InputError(f"{values.name} has more than the limit of {MAX_VALUES:,} values")
-        if clock.name == "year":
+        length = 1
+        if clock.name == "year" and not is_time(clock):
             time = months.stamps(months.from_year_month(clock.values, 1))
         else:
-            time = dates(centred(data, clock))
-        outcome = values.load().rename({clock.name: "time"}).assign_coords(time=time)
-    outcome = labelled(outcome.transpose("time", ...).drop_attrs(deep=False), describe(values))
+            time, length = period_dates(data, clock)
+        outcome = one_version(values.load()).rename({clock.name: "time"}).assign_coords(time=time)
+    outcome = outcome.transpose("time", ...).drop_encoding()
+    outcome.attrs = outcome_labels(values)
     if outcome.ndim == 1:
         outcome = outcome.expand_dims(place=[values.name], axis=1)
     if outcome.ndim == 2:
         names = outcome[outcome.dims[1]].values.astype(str)
         outcome = outcome.rename({outcome.dims[1]: "place"}).assign_coords(place=names)
-    else:
-        outcome = _checked(outcome, options)
-    return outcome, not names_a_place
+    return seasonal(outcome, length), has_variable
+
+
+def _variables(
+    data: xr.Dataset, clock: xr.DataArray, variable: str | None
+) -> tuple[xr.DataArray, bool]:
+    """The variable that is meant, and whether it was named. Series of one kind are places."""
+    held = {
+        str(name): values
+        for name, values in data.data_vars.items()
+        if clock.name in values.dims and name != clock.attrs.get("bounds")
+    }
+    forms = {(values.ndim, values.attrs.get("units")) for values in held.values()}
+    if variable is None and len(held) > 1 and len(forms) == 1 and forms.pop()[0] == 1:
+        places = data[list(held)].to_dataarray("place")
+        return places.assign_attrs(units=next(iter(held.values())).attrs.get("units")), True
+    names_a_place = len(held) == 1 and key(variable or "") not in map(key, held)
+    return held[choose_name(held, None if names_a_place else variable)], not names_a_place
 
 
 def _checked(outcome: xr.DataArray, options: ReadOptions) -> xr.DataArray:
     """Values with what the user declares of them, and on ``year`` if they are yearly."""
-    outcome = declared(outcome.astype(np.float64), options)
+    outcome = declared(outcome.astype(np.float64, copy=False), options)
+    if not outcome.indexes["time"].is_monotonic_increasing:
+        outcome = outcome.sortby("time")
     time = months.ordinals(outcome["time"].values)
-    if (np.diff(time) % 12 != 0).any() or np.unique(time).size < time.size:
+    if "missing" not in options:
+        _ask_about_zeros(outcome)
+    if is_yearly(outcome):
+        outcome = outcome.assign_coords(year=("time", months.year(time))).swap_dims(time="year")
+        return outcome.drop_vars("time") if (time % 12 == 0).all() else outcome
+    if np.diff(time).min(initial=0) == 0 or np.gcd.reduce(np.diff(time)) > 1:
         return outcome
-    if time.size > 1 and (month := int(months.calendar_month(time[0]))) >= 10:
-        note(
-            f"The values are yearly, and keep the year of their date in "
-            f"{months.MONTH_NAMES[month - 1]}; for the ENSO season that ends in the next year, say "
-            "as in `season='DJF+1'`."
-        )
-    zeros = int((outcome == 0).sum())
-    if zeros and (outcome % 1 > 0).any() and not (outcome < 0).any():
-        note(f"{zeros:,} values are 0, and were kept; if 0 means missing, say `missing=0`.")
-    return outcome.rename(time="year").assign_coords(year=months.year(time))
+    return outcome.assign_coords(time=months.stamps(time))
+
+
+def _ask_about_zeros(outcome: xr.DataArray) -> None:
+    """Refuse zeros that may stand for missing values, as they do in many tables of yields.
+
+    Counts and a month's rain are often 0. Other zeros are doubtful in a yearly level, and wherever
+    the other values stay well clear of them.
+    """
+    meaning, yearly = meaning_of(outcome), is_yearly(outcome)
+    values = outcome.values.reshape(outcome.shape[0], -1)
+    if meaning.is_count or (meaning.is_water and not yearly) or (values < 0).any():
+        return
+    has_zeros = np.flatnonzero((values == 0).any(0))
+    for place, series in zip(has_zeros, values.T[has_zeros], strict=True):
+        others = series[series > 0]
+        if not others.size or (others.min() <= 3 and not (others % 1).any()):  # none, or counts
+            continue
+        if (yearly and not meaning.is_water) or others.min() > _CLEAR_OF_ZERO * others.mean():
+            name = outcome["place"].values[place] if "place" in outcome.dims else "a cell"
+            raise InputError(
+                f"{name} is 0 in {(series == 0).sum()} of its values, and otherwise at least "
+                f"{others.min():g}; if 0 stands for a missing value, say `missing=0`, and if it is "
+                "real, `missing=nan`"
+            )

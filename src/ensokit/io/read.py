@@ -48,6 +48,8 @@ def read(path: FilePath, **options: Unpack[ReadOptions]) -> xr.DataArray | xr.Da
         - ``units``: as ``degC``, ``degF`` or ``mm``
         - ``missing``: the number that stands for a missing value
         - ``day_first``: whether 01/02/2016 is in February
+        - ``decimal``: the decimal mark, ``.`` or ``,``, where 2,284 could be either number
+        - ``where``: the rows to take, as ``{"model": "CFSv2"}``; a list takes any of its values
         - ``columns``: a heading for each role, as ``{"issue": "origin"}``
         - ``lead_convention``: the lead of the issue month, ``zero``, ``half`` or ``one``
 
@@ -173,8 +175,9 @@ def read_forecast(*paths: FilePath, **options: Unpack[ReadOptions]) -> xr.Datase
 def _tables(path: FilePath, options: ReadOptions) -> tuple[list[Table], ReadOptions]:
     """A file's tables, which are none if it has a format of its own, and the options left."""
     options = file_options(options)
-    if kind(path) == "xlsx" or (kind(path) == "text" and not is_fixed_width_plume(read_text(path))):
-        return chosen_tables(path, options)
+    text = read_text(path) if kind(path) == "text" else ""
+    if kind(path) == "xlsx" or (kind(path) == "text" and not is_fixed_width_plume(text)):
+        return chosen_tables(path, options, text)
     refuse_options(options, TABLE_OPTIONS, "this is not a table")
     return [], options
 

@@ -11,6 +11,7 @@ import xarray as xr
 from ensokit.core.description import labelled
 from ensokit.core.errors import InputError, reading
 from ensokit.core.options import ReadOptions, file_options
+from ensokit.core.steps import seasonal
 from ensokit.core.watching import watched
 from ensokit.core.words import listed
 from ensokit.grids.coordinates import find_axis, grid_dims, positions
@@ -21,7 +22,13 @@ from ensokit.io.files import FilePath
 from ensokit.io.labels import dataset_name, usual_units
 from ensokit.io.netcdf.layouts import Header, layouts
 from ensokit.io.netcdf.mosaic import GridFile, mosaic
-from ensokit.io.netcdf.opening import open_netcdf, open_store, stated_description
+from ensokit.io.netcdf.opening import (
+    VERSION,
+    open_netcdf,
+    open_store,
+    outcome_labels,
+    stated_description,
+)
 
 # Of several variables, the one to take unless told.
 _USUAL = "sst tos analysed_sst sea_surface_temperature sosstsst tmpsfc fcst ssta sst_anom anom ts"
@@ -67,7 +74,14 @@ def open_revised_grid(*paths: FilePath) -> xr.DataArray:
     return _opened(paths, {}, revised=True)
 
 
-def _opened(paths: tuple[FilePath, ...], options: ReadOptions, *, revised: bool) -> xr.DataArray:
+def open_dated_grid(path: FilePath, options: ReadOptions) -> xr.DataArray:
+    """`open_grid` for an outcome, whose fields may be for any stretch of time."""
+    return _opened((path,), options.copy(), revised=False, any_step=True)
+
+
+def _opened(
+    paths: tuple[FilePath, ...], options: ReadOptions, *, revised: bool, any_step: bool = False
+) -> xr.DataArray:
     if not paths:
         raise InputError("give at least one file of a grid")
     refuse_options(options, TABLE_OPTIONS, "a grid is no table")
@@ -80,8 +94,12 @@ def _opened(paths: tuple[FilePath, ...], options: ReadOptions, *, revised: bool)
     sources = [header.source for header in headers]
     # A month and its revision may be stamped on different days, so each file is dated alone.
     groups = [[header] for header in headers] if revised else [headers]
-    found = [part for group in groups for part in layouts(group, options.get("lead_convention"))]
-    grid = mosaic(sources, found, field, options.pop("missing", None), revised=revised)
+    convention = options.get("lead_convention")
+    found = [part for group in groups for part in layouts(group, convention, any_step=any_step)]
+    is_code = not np.isnan(options.get("missing") or 0)
+    grid = mosaic(
+        sources, found, field, options.pop("missing", None) if is_code else None, revised=revised
+    )
     grid = grid.assign_coords(cells).rename(field.name)
     if "issue" not in grid.dims:
         refuse_options(options, ["lead_convention"], "these are not forecasts")
@@ -95,6 +113,8 @@ def _opened(paths: tuple[FilePath, ...], options: ReadOptions, *, revised: bool)
         dataset=dataset_name(titles),
         source=Path(paths[0]).name + more,
     )
+    if any_step:
+        grid = seasonal(grid.assign_attrs(outcome_labels(field)), found[0].attrs.get("months", 1))
     return with_declarations(grid, options)
 
 
@@ -147,7 +167,7 @@ def _headers(paths: tuple[FilePath, ...], like: xr.DataArray, axes: list[Hashabl
             if len(cells) < len(axes) or not all(map(_same_places, cells, first_cells)):
                 raise InputError(f"its grid is not that of {paths[0]}; reduce them separately")
             field = variables[like.name]
-            outer = {dim: size for dim, size in field.sizes.items() if dim not in plane}
+            outer = {dim: size for dim, size in field.sizes.items() if dim not in (*plane, VERSION)}
             chunks = dict(field.encoding.get("preferred_chunks", {}))
             source = GridFile(Path(path).absolute(), like.name, count, outer, plane, chunks)
             if not source.count:

@@ -15,7 +15,7 @@ from ensokit.core.errors import InputError, note, reading
 from ensokit.ensembles.members import AXES
 from ensokit.io.netcdf.axes import CPC_FILE, forecast_axes, is_ensemble
 from ensokit.io.netcdf.mosaic import GridFile
-from ensokit.io.netcdf.opening import centred, dates, decoded, is_time
+from ensokit.io.netcdf.opening import centred, dates, decoded, is_time, period_dates
 
 _DEPTHS = r"z|z_t|zlev|lev|level|olevel|depth.?|st_ocean"
 
@@ -46,13 +46,22 @@ class _Part(NamedTuple):
     days: float  # that a field stands for; 0 if the file does not say
 
 
-def layouts(headers: list[Header], lead_convention: str | None) -> list[xr.DataArray]:
-    """The numbers of the files' fields, on the labels that they are to have."""
+def layouts(
+    headers: list[Header], lead_convention: str | None, *, any_step: bool = False
+) -> list[xr.DataArray]:
+    """The numbers of the files' fields, on the labels that they are to have.
+
+    With ``any_step``, fields that are further apart than months keep their own dates.
+    """
     variables = [h.labels | {h.source.variable: h.numbers()} for h in headers]
     # Labelling takes longer than reading a box, so files that continue each other share it.
     if joined := _end_to_end(headers, variables):
         headers, variables = headers[:1], [joined]
     parts = [_part(*file, lead_convention) for file in zip(headers, variables, strict=True)]
+    if any_step and "time" in parts[0].layout.dims:
+        gaps = np.diff(months.ordinals(parts[0].layout["time"].values))
+        if np.gcd.reduce(gaps) > 1:
+            return _named(parts)
     return _named(_on_one_clock(parts))
 
 
@@ -119,7 +128,8 @@ def _on_time(labels: xr.Dataset, layout: xr.DataArray) -> tuple[xr.DataArray, fl
         bounds = labels[time.attrs["bounds"]].values.ravel()[:2]
         start, end = dates(xr.DataArray(bounds, name=time.name, attrs=time.attrs))
         days = float(np.timedelta64(end - start, "s") / np.timedelta64(1, "D"))
-    return layout.assign_coords(time=np.atleast_1d(dates(middle))), days
+    stamps, length = period_dates(labels, time) if time.ndim else (dates(middle), 1)
+    return layout.assign_coords(time=np.atleast_1d(stamps)).assign_attrs(months=length), days
 
 
 def _surface(layout: xr.DataArray) -> xr.DataArray:

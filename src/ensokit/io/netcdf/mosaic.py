@@ -19,7 +19,7 @@ from xarray.backends import BackendArray
 
 from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError
-from ensokit.io.netcdf.opening import damaged, decoded, open_store
+from ensokit.io.netcdf.opening import damaged, decoded, one_version, open_store
 
 MAX_FIELDS = 50_000_000
 _NO_FIELD = -1
@@ -63,7 +63,7 @@ class GridFile:
             raise damaged(self.path, error) from error
         if _PACKING & block.attrs.keys():
             block = decoded({"block": block}).variables["block"].load()
-        return np.asarray(block.transpose(*self.outer, *self.plane).values[*picks])
+        return np.asarray(one_version(block).transpose(*self.outer, *self.plane).values[*picks])
 
 
 @dataclass(frozen=True)

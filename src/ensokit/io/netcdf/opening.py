@@ -1,12 +1,17 @@
 """NetCDF and Zarr: opening them, and their times on any calendar."""
 
+import re
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from functools import reduce
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import xarray as xr
+from dateutil import parser
 from xarray.backends import NetCDF4DataStore, ZarrStore
 
 from ensokit.core import months
@@ -16,8 +21,11 @@ from ensokit.core.errors import InputError
 from ensokit.core.indices import index_called
 from ensokit.io.files import FilePath, kind
 
+Versioned = TypeVar("Versioned", xr.Variable, xr.DataArray)
+
 # Coordinates are read whole on opening, however small the file is on disk.
 MAX_COORDINATE = 10_000_000
+VERSION = "expver"  # ERA5 keeps its final and its preliminary values apart along this
 
 
 def open_netcdf(path: FilePath) -> xr.Dataset:
@@ -99,6 +107,9 @@ def dates(coordinate: xr.DataArray) -> np.ndarray:
     if values.dtype.kind not in "iuf":
         return values
     step, since, origin = units.partition(" since ")
+    if re.search("[A-Za-z]{3}", origin[:6]):  # as in "months since Jan 1995"
+        with suppress(ValueError):
+            origin = str(parser.parse(origin, default=datetime(1, 1, 1), ignoretz=True))
     calendar = str(coordinate.attrs.get("calendar", "standard")).lower()
     calendar = f"{calendar}_day" if calendar.isdigit() else calendar
     try:
@@ -108,7 +119,7 @@ def dates(coordinate: xr.DataArray) -> np.ndarray:
             start = cftime.num2date(0, f"days since {origin}", calendar)
             elapsed = np.floor(values.astype(np.float64) + (start.day - 1) / 31 + 1e-4)
             return np.asarray(months.stamps(months.ordinal(start) + elapsed))
-        return np.asarray(cftime.num2date(values, units, calendar))
+        return np.asarray(cftime.num2date(values, f"{step} since {origin}", calendar))
     except (ValueError, OverflowError, TypeError) as error:
         raise InputError(f"the times in {coordinate.name} cannot be read: {error}") from error
 
@@ -122,3 +133,35 @@ def centred(data: xr.Dataset, time: xr.DataArray) -> xr.DataArray:
     if start.dtype.kind not in "iuf" or not ((start <= time.values) & (time.values <= end)).all():
         return time  # some files leave their bounds unfilled
     return xr.DataArray((start + end) / 2, dims=time.dims, name=time.name, attrs=time.attrs)
+
+
+def period_dates(data: xr.Dataset, time: xr.DataArray) -> tuple[np.ndarray, int]:
+    """Each value's date, and its months. A season that has bounds is dated by its first month."""
+    middle = centred(data, time)
+    if middle is time:
+        return dates(time), 1
+    start, end = (dates(time.copy(data=edge)) for edge in data[time.attrs["bounds"]].values.T)
+    days = np.array([np.timedelta64(length, "D") for length in end - start]).astype(int)
+    length = round(float(np.median(days)) / 30.44)
+    return (months.stamps(months.ordinals(start)), length) if length > 1 else (dates(middle), 1)
+
+
+def one_version(values: Versioned) -> Versioned:
+    """ERA5's final values, with the preliminary ones where there are no others yet."""
+    if VERSION not in values.dims:
+        return values
+    versions = (values.isel({VERSION: k}) for k in range(values.sizes[VERSION]))
+    return reduce(
+        lambda final, later: final.copy(data=np.where(final.isnull(), later, final)), versions
+    )
+
+
+def outcome_labels(variable: xr.DataArray) -> dict[str, Any]:
+    """The attributes that say what kind of number a variable is."""
+    names = ("long_name", "standard_name", "cell_methods")
+    labels = {name: variable.attrs[name] for name in names if name in variable.attrs}
+    labels |= stated_description(variable).attrs()
+    labels.pop("index", None)
+    if variable.attrs.get("GRIB_stepType") == "avgad" and labels.get("units") == "m":
+        labels["units"] = "m/day"  # ECMWF's monthly means of what accumulates in a day
+    return labels

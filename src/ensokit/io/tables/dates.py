@@ -25,10 +25,11 @@ _YEAR_FIRST = re.compile(  # 2016-01, 2016M01, 2016年1月, 2016-01-15T12:00
     r"(\d{4,5}) ?[-/._m 年년] ?(\d\d?)([月월].*|[-/.]\d\d?([t ].*)?)?", re.IGNORECASE
 )
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)?(\.0+)?")  # 201601, 20160115
+_YEAR_HEADING = re.compile(r"[XY]?([12]\d{3})(\.0| \[YR\d{4}\])?")
 _MONTH_FIRST = re.compile(r"(\d\d?)[-/. ](\d{4})")
 _DECIMAL_YEAR = re.compile(r"\d{4}([.,]\d+)?")
 _DATE_IN_DIGITS = re.compile(
-    r"\d{4,8}(\W.{0,30}|[_mM年년] ?\d\d?[月월]?)?"  # the year first
+    r"\d{4,8}(\W.{0,30}|[_mMqQwW年년] ?\d\d?[月월]?)?"  # the year first
     r"|(\d\d?\W){1,2}\d{4}.{0,20}"  # 01/2016, 15/01/2016
     r"|(\d\d?\W){2}\d\d"  # 15/01/16
 )
@@ -37,6 +38,8 @@ _DATE_IN_WORDS = re.compile(r"(\d\d?\W?)?([^\W\d_]{3,10})(\W{0,2}| de )\d\d?.{0,
 
 def is_date(cell: str) -> bool:
     """Whether a cell looks like a year, a month or a day."""
+    if _DATE_IN_DIGITS.fullmatch(cell):  # most are, and the rest takes ten times as long
+        return True
     bare = _with_season(plain(cell[:60]))
     if _DATE_IN_DIGITS.fullmatch(bare):
         return True
@@ -85,11 +88,13 @@ def parse_months(cells: Sequence[str], day_first: bool | None = None) -> Ints:
 
 def parse_days(cells: Sequence[str], day_first: bool | None = None) -> NDArray[np.datetime64]:
     """The days that the distinct cells of one column name."""
-    for form in ("%d%b%Y", "%Y%m%d", "%Y-%m-%d"):  # the agencies' forms, which are read at once
-        with suppress(ValueError):
-            if min(map(len, cells)) >= len("20160131"):
-                return pd.to_datetime(list(cells), format=form).to_numpy("datetime64[D]")
+    dates = [cell[:10] if cell[10:11] in ("T", " ") else cell for cell in cells]  # without the hour
+    if (found := _in_one_form(dates, ["%Y-%m-%d", "%Y%m%d", "%d%b%Y", "%Y/%m/%d"])) is not None:
+        return found
     order = _is_day_first(cells, day_first)
+    forms = [mark.join(["%d", "%m", "%Y"] if order else ["%m", "%d", "%Y"]) for mark in "/.-"]
+    if (found := _in_one_form([cell.partition(" ")[0] for cell in cells], forms)) is not None:
+        return found
     days = []
     for cell in cells:
         try:
@@ -97,6 +102,14 @@ def parse_days(cells: Sequence[str], day_first: bool | None = None) -> NDArray[n
         except (ValueError, ArithmeticError) as error:
             raise CellError(cell, "is not a day; write it as 2016-01-31") from error
     return np.array(days, "datetime64[D]")
+
+
+def _in_one_form(cells: list[str], forms: list[str]) -> NDArray[np.datetime64] | None:
+    """Days that are all written in one of these forms, which pandas reads at once."""
+    for form in forms if min(map(len, cells)) >= len("20160131") else []:
+        with suppress(ValueError):
+            return pd.to_datetime(cells, format=form).to_numpy("datetime64[D]")
+    return None
 
 
 def is_two_years(cell: str) -> bool:
@@ -130,6 +143,14 @@ def parse_years(cells: Sequence[str]) -> Ints:
     if all(len(cell) <= 2 for cell in cells) and not counted_from_one:
         raise CellError(cells[0], "has no century; write four digits, as 1950, or 0050 in a model")
     return np.array(years, np.int64)
+
+
+def year_columns(headings: Sequence[str]) -> dict[int, int]:
+    """The year of each column, if ten or more years in a row are headings, as the World Bank's."""
+    matches = enumerate(map(_YEAR_HEADING.fullmatch, headings))
+    years = {column: int(found[1]) for column, found in matches if found}
+    are_in_a_row = (np.abs(np.diff(list(years.values()))) == 1).all()
+    return years if len(years) >= 10 and are_in_a_row else {}
 
 
 def _with_season(text: str) -> str:

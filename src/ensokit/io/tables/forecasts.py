@@ -91,7 +91,7 @@ def _case_labels(table: Table) -> pd.DataFrame:
             rows[role] = table.parse(column, _label)
     if "forecast" in table.keys and "model" not in rows:  # its names, as in verify's cases.csv
         names = table.keys.index("forecast")
-        if not table.has_numbers(names) and len(set(table.text(names))) > 1:
+        if not table.has_numbers(names) and len(table.distinct(names)) > 1:
             rows["model"] = table.parse(names, _label)
     if (column := table.column("model_type")) is not None and "model" in rows:
         types = table.parse(column, str.lower)
@@ -107,7 +107,7 @@ def _index_column(table: Table) -> int | None:
     column, place = table.column("index"), table.column("place")
     if column is not None and not table.has_numbers(column):
         return column
-    return place if place is not None and any(map(index_named, set(table.text(place)))) else None
+    return place if place is not None and any(map(index_named, table.distinct(place))) else None
 
 
 def _of_one_index(table: Table, options: ReadOptions) -> Table:
@@ -139,12 +139,12 @@ def _without_summaries(table: Table) -> Table:
     """The table without rows, such as an ensemble's mean, that are listed among its members."""
     if (column := table.column("member")) is None:
         return table
-    cells = table.text(column)
-    summaries = {cell for cell in set(cells) if _SUMMARY.search(key(cell))}
+    cells = table.distinct(column)
+    summaries = {cell for cell in cells if _SUMMARY.search(key(cell))}
     if not summaries or summaries == set(cells):
         return table
     note(f"Not counted as members: {', '.join(sorted(summaries))}.")
-    return table.take(row for row, cell in enumerate(cells) if cell not in summaries)
+    return table.rows_with(column, [cell for cell in cells if cell not in summaries])
 
 
 def _lead_columns(table: Table) -> dict[int, float]:

@@ -7,14 +7,23 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from ensokit.core import months
-from ensokit.core.errors import InputError, note
-from ensokit.io.files import FilePath
-from ensokit.io.labels import index_named, key, known_units
-from ensokit.io.tables.cells import CellError
-from ensokit.io.tables.dates import is_date, month_number
+from ensokit.core.errors import InputError, collect_notes, note
+from ensokit.io.labels import index_named, key, known_units, stated_units
+from ensokit.io.tables.cells import CellError, decimal_shown, in_doubt, is_number
+from ensokit.io.tables.dates import is_date, month_number, year_columns
 from ensokit.io.tables.month_names import in_english
+from ensokit.io.tables.records import Records, Text, is_plain_numbers, parse_records
 from ensokit.io.tables.roles import ROLES
-from ensokit.io.tables.sheets import COMMENT, Row, Sheet, read_sheets
+from ensokit.io.tables.sheets import (
+    COMMENT,
+    Row,
+    Sheet,
+    sample_sheet,
+    text_sheet,
+    with_plain_newlines,
+    workbook_sheets,
+)
+from ensokit.io.tables.summaries import without_summaries
 from ensokit.io.tables.table import Table
 
 HEADER_WITHIN = 300
@@ -27,24 +36,76 @@ _HEADINGS = re.compile(
 )
 # Digits without letters, but for those of an exponent, a time or °C; or a mark for no value.
 _NUMERIC = re.compile(r"[^a-z]*\d[^a-z]*([et][^a-z]*\d[^a-z]*z?|°c)?|[-*]{2,}|nan?", re.IGNORECASE)
-_SUMMARY = re.compile(
-    r"((grand )?totals?|sum|mean|average|avg|median|m(in|ax)(imum)?|sd|std?\W{0,2}(dev)?)\W?",
-    re.IGNORECASE,
-)
 # Over a row of its own, these headings add nothing to the ones below.
 _GROUPS = re.compile("|".join([*_DATING, "lead.*|prob.*|chance.*|forecasts?"]))
 _PLAIN_NUMBER = re.compile(r"-?[\d.]+")
 
 
-def read_tables(path: FilePath) -> list[Table]:
-    """Every table of dated records in a text file or workbook."""
-    tables = [table for sheet in read_sheets(path) for table in _tables(_upright(sheet))]
-    if not tables:
-        raise InputError(
-            "no table of dates and numbers found; give a header, then rows that each have a date "
-            "with its year, as 2016-01, and for a forecast the month of its issue"
-        )
-    return tables
+def workbook_tables(data: bytes, wanted: str) -> list[Table]:
+    """Every table of dated records in the sheet whose `key` is ``wanted``, or else in any sheet.
+
+    Where a column is wanted instead, only the sheets that name it are looked at.
+    """
+    sheets = list(workbook_sheets(data, wanted))
+    naming = [sheet for sheet in sheets if wanted and len(sheets) > 1 and _names(sheet, wanted)]
+    return [table for sheet in naming or sheets for table in _tables(sheet)]
+
+
+def text_tables(text: str, decimal: str | None) -> list[Table]:
+    """Every table of dated records in a text."""
+    text = with_plain_newlines(text)
+    return _long_table(text, decimal) or list(_tables(text_sheet(text)))
+
+
+def _names(sheet: Sheet, wanted: str) -> bool:
+    return any(key(heading.partition("(")[0]) == wanted for heading in _header(sheet)[1])
+
+
+def _long_table(text: str, decimal: str | None) -> list[Table]:
+    """The one table of a long text, whose layout a sample shows and whose body pandas reads.
+
+    There is none if anything but records lies between the first record and the last.
+    """
+    sample = sample_sheet(text)
+    if sample is None or not (sample.delimiter or sample.spaced):
+        return []
+    try:
+        with collect_notes() as notes:
+            (table,) = _tables(sample)
+    except ValueError:  # no table, several, or a refusal that the whole text must bear out
+        return []
+    first, last = map(int, table.records.lines[[0, -1]])
+    dating = [k for k in table.dated()[:3] if all(map(is_date, table.distinct(k)))]
+    if not dating or sum(first <= row.line <= last for row in sample.rows) != len(table):
+        return []
+    columns = [table.distinct(k) for k in range(table.width)]
+    decimal = decimal or decimal_shown(chain(*columns[-3:])) or "."
+    decimal = "." if sample.delimiter == "," else decimal
+    numeric = [is_plain_numbers(cells, decimal) and not _doubts(cells) for cells in columns]
+    # Among spaces, only an empty last cell shows that a row is short.
+    for column in (dating[0], table.column("place"), -1 if sample.spaced else None):
+        if column is not None:
+            numeric[column] = False
+    lines = range(first, last + 1)
+    records = parse_records(text, lines, sample.delimiter, numeric, decimal)
+    if records is None or not _are_all_records(records, dating[0], sample.spaced):
+        return []
+    for message in notes:
+        note(message)
+    return [replace(table, records=records)]
+
+
+def _doubts(cells: list[str]) -> bool:
+    return in_doubt(cells, ".,") is not None and decimal_shown(cells) is None
+
+
+def _are_all_records(records: Records, dating: int, spaced: bool) -> bool:
+    first, dates, last = (records.columns[k] for k in (0, dating, -1))
+    if isinstance(first, Text) and any(map(COMMENT.match, first.cells)):
+        return False
+    if spaced and isinstance(last, Text) and "" in last.cells:
+        return False
+    return isinstance(dates, Text) and all(map(is_date, dates.cells))
 
 
 def _upright(sheet: Sheet) -> Sheet:
@@ -67,6 +128,7 @@ def _upright(sheet: Sheet) -> Sheet:
 
 def _tables(sheet: Sheet) -> Iterator[Table]:
     """Split a sheet where its header recurs under a new title, as in CPC's stacked files."""
+    sheet = _upright(sheet)
     at, header = _header(sheet)
     blocks: list[tuple[list[Row], list[Row]]] = []  # each a title and its records
     prose: list[Row] = []
@@ -79,8 +141,6 @@ def _tables(sheet: Sheet) -> Iterator[Table]:
             if position < at or (blocks and blocks[-1][1]):
                 _check_one_header(sheet, position, header)
             prose.append(row)
-        elif _is_summary(row, header):
-            note(f"The summary row in line {row.line} was left out.")
         else:
             blocks = blocks or [([], [])]
             title, records = blocks[-1]
@@ -88,11 +148,12 @@ def _tables(sheet: Sheet) -> Iterator[Table]:
                 title += prose
                 prose = []
             records.append(row)
-    has_years = any(key(heading) in ROLES["year"] for heading in header)
+    has_years = year_columns(header) or any(key(name) in ROLES["year"] for name in header)
     for title, records in blocks:
         if records and (has_years or any(map(_is_dated, records[:HEADER_WITHIN]))):
-            table = Table(sheet.name, _text(title), _text(prose), header, records, sheet.spaced)
-            yield _aligned(table)
+            records = records if year_columns(header) else without_summaries(records, header)
+            table = Table(sheet.name, _text(title), _text(prose), header, Records.of(records))
+            yield _aligned(replace(table, spaced=sheet.spaced, delimiter=sheet.delimiter), records)
 
 
 def _text(prose: list[Row]) -> str:
@@ -112,7 +173,10 @@ def _header(sheet: Sheet) -> tuple[int, list[str]]:
 
 
 def _likeliest_header(sheet: Sheet) -> int | None:
-    """The row with most known headings; else the last one with names before the records."""
+    """The row with most known headings; else the last one with names before the records.
+
+    A comment gives way to a later row of names that is as wide as the records.
+    """
     rows = sheet.rows[:HEADER_WITHIN]
     widths = {len(row.cells) for row in rows if _is_record(row, sheet.spaced)}
     best, most, records_since = None, 0, False
@@ -120,6 +184,8 @@ def _likeliest_header(sheet: Sheet) -> int | None:
         cells = _uncommented(row.cells)
         is_record = _is_record(row, sheet.spaced)
         if _is_dated(row):
+            if not records_since and year_columns(cells):
+                return position
             records_since |= is_record and len(cells) > 1
             continue
         known = _known_headings(cells)
@@ -129,9 +195,15 @@ def _likeliest_header(sheet: Sheet) -> int | None:
             is_comment = cells != row.cells
             fits = not (is_comment or is_record) and (not sheet.spaced or len(cells) in widths)
         is_better = known > most or (known == most and not records_since)
-        if len(cells) > 1 and fits and is_better:
+        if best is not None and COMMENT.match(rows[best].cells[0]) and not records_since:
+            is_better |= cells == row.cells and len(cells) in widths and not _are_units(cells)
+        if len(cells) > 1 and fits and is_better and not _is_units(row):
             best, most, records_since = position, known, False
     return best
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    return any(map(known_units, cells))
 
 
 def _known_headings(cells: Sequence[str]) -> int:
@@ -141,10 +213,14 @@ def _known_headings(cells: Sequence[str]) -> int:
 def _with_merged_cells(sheet: Sheet, at: int) -> tuple[int, list[str]]:
     """The last row and the headings of a header that merged cells may spread over two rows."""
     own = _uncommented(sheet.rows[at].cells)
+    if year_columns(own):
+        return at, own
     named = [cell for cell in own if cell]
     repeats = len(set(named)) < len(named)
     for other in (at + 1, at - 1):
-        if not 0 <= other < len(sheet.rows) or _is_dated(sheet.rows[other]):
+        if not 0 <= other < len(sheet.rows):
+            continue
+        if _is_dated(sheet.rows[other]) or _is_units(sheet.rows[other]):
             continue
         upper, lower = sheet.rows[min(at, other)].cells, sheet.rows[max(at, other)].cells
         pairs = list(zip(upper, lower, strict=False))[:-1]
@@ -186,7 +262,7 @@ def _with_units(sheet: Sheet, at: int, header: list[str]) -> list[str]:
         return header
     if sheet.spaced:
         below = [""] * (len(header) - len(below)) + below
-    units = [known_units(cell.strip("()[] ")) for cell in below[: len(header)]]
+    units = [stated_units(cell.strip("()[] ")) for cell in below[: len(header)]]
     return [f"{name} ({unit})" if unit else name for name, unit in zip_longest(header, units)]
 
 
@@ -204,12 +280,13 @@ def _check_one_header(sheet: Sheet, position: int, header: list[str]) -> None:
         )
 
 
-def _aligned(table: Table) -> Table:
+def _aligned(table: Table, rows: list[Row]) -> Table:
     """The table, once each record is known to sit under the right headings."""
     columns = len(table.header)
     if table.spaced and columns:  # a remark such as "Provisional" may follow a record
-        table = replace(table, rows=[_without_remark(row, columns) for row in table.rows])
-    widths = [len(row.cells) for row in table.rows]
+        rows = [_without_remark(row, columns) for row in rows]
+        table = replace(table, records=Records.of(rows))
+    widths = [len(row.cells) for row in rows]
     dating = table.column("year", "time", "month", "season", "issue") is not None
     if columns and not dating and min(widths) == max(widths) == columns + 1:
         return replace(table, header=["", *table.header])  # JMA and R leave the first unnamed
@@ -238,16 +315,15 @@ def _is_dated(row: Row) -> bool:
     return any(map(is_date, row.cells))
 
 
-def _is_summary(row: Row, header: list[str]) -> bool:
-    """Whether a word such as Total stands where the date should."""
-    if not _SUMMARY.fullmatch(row.cells[0]):
-        return False
-    return bool(_known_headings(header[:1])) or not _is_dated(row)
+def _is_units(row: Row) -> bool:
+    """Whether every cell is in brackets, and any is more than a number."""
+    bracketed = all(cell[0] + cell[-1] in ("()", "[]") for cell in row.cells if cell)
+    return bracketed and any(is_number(cell) is False for cell in row.cells)
 
 
 def _is_record(row: Row, spaced: bool) -> bool:
     cells = row.cells
-    if COMMENT.match(cells[0]):
+    if COMMENT.match(cells[0]) or _is_units(row):
         return False
     if len(cells) == 1:
         return not spaced and is_date(cells[0])

@@ -1,71 +1,90 @@
-"""Outcomes in tables: days, months or years of one place or of many, wide or long."""
+"""Outcomes in tables: of one place, of many or of a grid; wide or long; or a list of events."""
 
 import re
-from dataclasses import replace
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import NDArray
 
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.description import Description, labelled
 from ensokit.core.errors import InputError, note
+from ensokit.core.kinds import EVENTS
+from ensokit.core.steps import seasonal
 from ensokit.core.words import listed
-from ensokit.io.labels import described, key, usual_units
-from ensokit.io.tables.dates import is_season, is_two_years, parse_years
-from ensokit.io.tables.series import by_place, holds_values
-from ensokit.io.tables.series_times import (
-    DATING,
-    cell_months,
-    month_columns,
-    row_months,
-    with_dating,
-)
-from ensokit.io.tables.sheets import Row
+from ensokit.grids.coordinates import point_label
+from ensokit.io.labels import described, key, stated_units
+from ensokit.io.tables.outcome_times import OUTCOME_DATING, row_times
+from ensokit.io.tables.records import Text
+from ensokit.io.tables.series import holds_values
+from ensokit.io.tables.stacking import stacked
+from ensokit.io.tables.summaries import SUMMARY
 from ensokit.io.tables.table import Table
 
 MAX_VALUES = 50_000_000
+LONGEST_RUN = 15  # a list of more years in a row, and no others, is a table that lost its values
 # Columns of numbers that say something about a value, and are not one.
-_ACCUMULATED = re.compile(r"period_over_which|days_of_accumulation")
-_ABOUT = re.compile(r"lat(itude)?|lon(gitude)?|elevation|(\w+_)?(number|code|id|flag|quality)")
-_BRACKETED = re.compile(r"(.+?) ?[(\[]([^()]+)[)\]]")
+_IDENTIFIER = re.compile(r"(\w+_)?(no|nr|number|code|cd|id|wmo)|(station|site|gauge)(id|no|code)")
+_ABOUT = re.compile(
+    r"(\w+_)?(flags?|quality|qc|qualifier|attributes|status)|(qc|quality|flag)_\w+|[mqs]flag\d*"
+    r"|(station_)?(elev(ation)?|alt(itude?|ura)?)|hour|week|(epi|iso)_?week"
+)
+_ACCUMULATED = re.compile(r"(period_over_which|days_of_accumulation).*")
 _KINDS = re.compile(r"item|crop|commodity|element|variable|(indicator|series)(_name)?")
-_YEAR_HEADING = re.compile(r"[XY]?([12]\d{3})( \[YR\d{4}\])?")
-LEAST_YEAR_COLUMNS = 10
+_EVENT = re.compile(r"(disaster|event|hazard)(_(sub)?(type|name|group|id))?")
+_BRACKETED = re.compile(r"(.+?) ?[(\[]([^()]+)[)\]]")
 _TITLED = r"\b{} *[=:] *([^:\n]+)"
 
 
-def table_outcome(table: Table, variable: str | None) -> tuple[xr.DataArray, bool]:
-    """A table's values on ``(time, place)``, and whether ``variable`` was used to find them.
+class _Heading(NamedTuple):
+    column: int
+    name: str
+    units: str | None
 
-    ``variable`` may name a column, or the rows of one kind, such as a crop. Columns that are not
-    picked are places. Years are stamped by their January.
+
+def table_outcome(
+    table: Table, variable: str | None, place: str | None, *, events: bool
+) -> tuple[xr.DataArray, bool]:
+    """A table's values, and whether ``variable`` was used to find them.
+
+    They are on ``(time, place)`` or ``(time, lat, lon)``. ``variable`` may name a column, or the
+    rows of one kind, such as a crop. Columns that are not picked are places. Each row is one of
+    the ``events`` if the user or a heading says so.
     """
-    table, kind = _of_one_kind(_with_years_down(table).filled_down("year", "place"), variable)
-    columns = month_columns(table)
-    outcome = _row_a_year(table, columns) if columns else _row_a_date(table, variable)
-    is_column = any(is_called(heading, variable or "") for heading in table.header)
-    return (outcome.rename(kind) if kind else outcome), bool(kind or is_column)
+    table, kind = _of_one_kind(table.filled_down("year", "place"), variable)
+    table, dates, length = row_times(stacked(table))
+    chosen = _named_columns(table, variable)
+    numeric = _value_columns(table)
+    columns = chosen or _of_places(table, numeric, place)
+    is_list = any(map(_EVENT.fullmatch, table.keys))
+    if events or not columns or (is_list and "value" not in table.roles and not _is_regular(dates)):
+        return _events(table, dates, chosen, kind), bool(kind or chosen)
+    headings = _headings(table, columns, of_one_kind=not chosen or len(numeric) == 1)
+    outcome = _on_time_and_place(table, dates, headings, variable or place)
+    stated = table.description(Description(units=headings[0].units))
+    outcome = seasonal(labelled(outcome, stated), length)
+    return (outcome.rename(kind) if kind else outcome), bool(kind or chosen)
 
 
-def _with_years_down(table: Table) -> Table:
-    """A table with a column for each year, as the World Bank's, with a row for each instead."""
-    header, rows = (
-        (table.header, table.rows) if table.header else (table.rows[0].cells, table.rows[1:])
-    )
-    matches = {column: _YEAR_HEADING.fullmatch(cell) for column, cell in enumerate(header)}
-    years = {column: found[1] for column, found in matches.items() if found}
-    steps = np.diff([int(year) for year in years.values()])
-    if len(years) < LEAST_YEAR_COLUMNS or (np.abs(steps) != 1).any() or not rows:
-        return table
-    labels = min(years)
-    long = []
-    for line, cells in rows:
-        padded = [*cells, *[""] * len(header)]
-        long += [Row(line, [*padded[:labels], year, padded[k]]) for k, year in years.items()]
-    roles = {**table.roles, "year": labels, "value": labels + 1}
-    return replace(table, header=[*header[:labels], "year", "outcome"], rows=long, roles=roles)
+def list_of_years(years: Ints) -> xr.DataArray:
+    """True in each of these years."""
+    years = np.unique(years)
+    if years.size > LONGEST_RUN and (np.diff(years) == 1).all():
+        raise InputError(
+            f"it has every year from {years[0]} to {years[-1]}, but no values; add them, or list "
+            "only the bad years"
+        )
+    return xr.DataArray(np.full(years.size, True), {"year": years}, name="years on the list")
+
+
+def _is_called(heading: str, name: str) -> bool:
+    """Whether a heading is this name, with or without what follows it in brackets."""
+    bracketed = _BRACKETED.fullmatch(heading)
+    return key(name) in (key(heading), key(bracketed[1] if bracketed else heading))
 
 
 def _of_one_kind(table: Table, variable: str | None) -> tuple[Table, str | None]:
@@ -73,155 +92,254 @@ def _of_one_kind(table: Table, variable: str | None) -> tuple[Table, str | None]
     for column, heading in enumerate(table.keys):
         if not _KINDS.fullmatch(heading) or column in table.roles.values():
             continue
-        cells = table.text(column)
-        named = [cell for cell in set(cells) if variable and is_called(cell, variable)]
+        cells = table.distinct(column)
+        named = [cell for cell in cells if variable and _is_called(cell, variable)]
         if len(named) == 1:
-            return table.take(row for row, cell in enumerate(cells) if cell == named[0]), named[0]
+            return table.rows_with(column, named), named[0]
     return table, None
 
 
-def _row_a_date(table: Table, variable: str | None) -> xr.DataArray:
-    table, time = _dated(table)
-    places = by_place(table, time.astype(np.int64))
-    candidates = _value_columns(table)
-    chosen = [k for k in candidates if variable and is_called(table.heading(k), variable)]
-    candidates = chosen or candidates
-    headings = [_name_and_units(table, column) for column in candidates]
-    names, units = zip(*headings, strict=True)
-    if len(candidates) > 1 and (len(places) > 1 or len(set(units)) > 1):
-        raise InputError(f"choose one of {listed(names, 12)} with `variable=`")
-    found = {}
-    for place, part in places.items():
-        own_time = time if len(places) == 1 else _dated(part)[1]
-        for name, column in zip(names, candidates, strict=True):
-            label = name if len(candidates) > 1 else place or name
-            found[label] = _series(part, own_time, _values(part, column, own_time))
-    return _joined(found, names[0] if len(candidates) == 1 else None, table, units[0])
-
-
-def is_called(heading: str, name: str) -> bool:
-    """Whether a heading is this name, with or without the units in brackets after it."""
-    bracketed = _BRACKETED.fullmatch(heading)
-    return key(name) in (key(heading), key(bracketed[1] if bracketed else heading))
-
-
-def _row_a_year(table: Table, columns: dict[int, int]) -> xr.DataArray:
-    if is_season(table.heading(min(columns))):
-        raise InputError("these are three-month means; give the months, or one value a year")
-    name = _in_title(table, "(?:parameter|variable)")
-    found = {}
-    for place, part in by_place(table, cell_months(table, columns)[:, 0]).items():
-        time = months.stamps(cell_months(part, columns))
-        values = np.stack([part.numbers(column) for column in columns], axis=1)
-        _series(part, time[:, 0], values[:, 0])  # refuses a year that is there twice
-        label = place or _in_title(table, "(?:country|station|place)") or name or "outcome"
-        found[label] = pd.Series(values.ravel(), time.ravel())
-    return _joined(found, name, table, described("", table.title).units)
-
-
-def _dated(table: Table) -> tuple[Table, np.ndarray]:
-    """The table with its dating columns found, and each row's day, month or year."""
-    column, *others = {k for k in map(table.column, DATING) if k is not None} or {0}
-    if not others and _holds_years(table, column):
-        years = table.parse(column, _last_year)
-        # Years that recur at one place may have their months in a column with no usual heading.
-        recur = np.unique(years).size < years.size and len(by_place(table, years)) == 1
-        if not (recur and "month" in with_dating(table).roles):
-            table = replace(table, roles={**table.roles, "year": column})
-            return table, months.stamps(months.from_year_month(years, 1))
-    table = with_dating(table)
-    month = row_months(table)[0]
-    day, date = table.column("day"), table.column("time")
-    if day is not None and table.column("month") is not None:
-        return table, _days(table, month, day)
-    if date is not None and max(map(len, table.text(date))) > 7:
-        dates = pd.DataFrame({"text": table.text(date), "month": month})
-        if dates["text"].nunique() > 2 * dates["month"].nunique():
-            return table, table.days(date).astype("datetime64[s]")
-    return table, months.stamps(month)
-
-
-def _holds_years(table: Table, column: int) -> bool:
-    cells = set(table.text(column))
-    spans = all(map(is_two_years, cells))  # 2001-02 alone could be February
-    return spans or all(re.fullmatch(r"\d{4}(\.0)?", cell) for cell in cells)
-
-
-def _last_year(cell: str) -> int:
-    """A year, or the later of two: 1997/98 is 1998."""
-    return int(cell[:4]) + 1 if is_two_years(cell) else int(parse_years([cell])[0])
-
-
-def _days(table: Table, month: Ints, column: int) -> np.ndarray:
-    day = table.numbers(column)
-    days: np.ndarray = months.stamps(month) + (np.nan_to_num(day) - 1).astype("timedelta64[D]")
-    if (wrong := months.ordinals(days) != month).any():
-        row = int(wrong.argmax())
-        raise InputError(f"{table.place(row)}: {months.label(month[row])} has no day {day[row]:g}")
-    return days
+def _named_columns(table: Table, variable: str | None) -> list[int]:
+    if variable is None:
+        return []
+    exact = [k for k, heading in enumerate(table.header) if heading == variable]
+    named = exact or [k for k, heading in enumerate(table.header) if _is_called(heading, variable)]
+    if empty := [k for k in named if not table.has_numbers(k)]:
+        raise InputError(f"column {table.heading(empty[0])} holds no numbers")
+    return named
 
 
 def _value_columns(table: Table) -> list[int]:
+    """The columns of numbers, without those that label or describe the others."""
     if "value" in table.roles:
         return [table.roles["value"]]
-    labels = {table.column(role) for role in (*DATING, "place")}
+    labels = set(map(table.column, (*OUTCOME_DATING, "place", "lat", "lon", "units")))
     columns = [k for k in range(table.width) if k not in labels and holds_values(table, k)]
-    columns = [k for k in columns if not _is_about(key(table.heading(k)))]
-    if not columns:
-        raise InputError("no column holds values; name one with `columns={'value': 'HEADING'}`")
+    about = (_IDENTIFIER, _ABOUT, _ACCUMULATED)
+    return [k for k in columns if not any(a.fullmatch(key(table.heading(k))) for a in about)]
+
+
+def _of_places(table: Table, columns: list[int], place: str | None) -> list[int]:
+    """The columns without those of totals or of one number, unless that ``place`` is asked for."""
+    left_out = [k for k in columns if _is_one_number(table, k)]
+    if len(columns) > 2:
+        left_out += [k for k in columns if SUMMARY.fullmatch(key(table.heading(k)))]
+    left_out = [k for k in left_out if not _is_called(table.heading(k), place or "")]
+    if left_out and len(set(left_out)) < len(columns):
+        names = listed([table.heading(k) or f"column {k + 1}" for k in dict.fromkeys(left_out)], 4)
+        note(f"Columns of totals, or of one number throughout, are not places: {names}.")
+        return [k for k in columns if k not in left_out]
     return columns
 
 
-def _is_about(name: str) -> bool:
-    return bool(_ABOUT.fullmatch(name) or _ACCUMULATED.match(name))
+def _is_one_number(table: Table, column: int) -> bool:
+    values = table.records.column(column)
+    if isinstance(values, Text):
+        return len(table) > 12 and len(table.distinct(column)) == 1
+    return len(table) > 12 and bool((values == values[0]).all())
 
 
-def _name_and_units(table: Table, column: int) -> tuple[str, str | None]:
-    heading = table.heading(column) or f"column {column + 1}"
-    if bracketed := _BRACKETED.fullmatch(heading):
-        return bracketed[1], usual_units(bracketed[2])
-    return heading, described(heading, table.title).units
+def _headings(table: Table, columns: list[int], *, of_one_kind: bool) -> list[_Heading]:
+    """Each column's name and units. Whatever else stands in brackets is part of its name.
+
+    A title gives the units of a column that it names, or of all if they are ``of_one_kind``.
+    """
+    found = []
+    for column in columns:
+        heading = table.heading(column)
+        bracketed = _BRACKETED.fullmatch(heading)
+        if bracketed and (units := stated_units(bracketed[2])):
+            found.append(_Heading(column, bracketed[1], units))
+            continue
+        lines = [line for line in table.title.splitlines() if line.split()[:1] == [heading]]
+        glossed = _BRACKETED.fullmatch(lines[0]) if lines else None
+        units = described(heading, table.title, alone=of_one_kind and not lines).units
+        units = units or (stated_units(glossed[2]) if glossed else None)
+        units = units or stated_units(_in_title(table, "units?") or "")
+        name = heading or _in_title(table, "(?:parameter|variable)")
+        found.append(
+            _Heading(column, name or (f"column {column + 1}" if columns[1:] else ""), units)
+        )
+    counts = Counter(heading.name for heading in found)
+    found = [h._replace(name=table.heading(h.column)) if counts[h.name] > 1 else h for h in found]
+    if len({heading.name for heading in found}) < len(found):
+        raise InputError(f"two columns are named {counts.most_common(1)[0][0]}; rename one")
+    return found
 
 
-def _values(table: Table, column: int, time: np.ndarray) -> Floats:
+def _on_time_and_place(
+    table: Table, dates: NDArray[np.datetime64], headings: list[_Heading], asked: str | None
+) -> xr.DataArray:
+    rows, time = pd.factorize(dates, sort=True)
+    places = _places(table, rows, [heading.column for heading in headings])
+    names = [heading.name for heading in headings]
+    if len(names) > 1 and (len(places.cells) > 1 or len({h.units for h in headings}) > 1):
+        raise InputError(f"choose one of {listed(names, 12)} with `variable=`")
+    cells = rows * len(places.cells) + places.codes
+    if time.size * len(places.cells) * len(names) > MAX_VALUES:
+        raise InputError(f"the places and dates pass the limit of {MAX_VALUES:,} values")
+    if np.bincount(cells).max() > 1:
+        raise _repeated(table, cells, [heading.column for heading in headings])
+    values = np.full((len(names), time.size * len(places.cells)), np.nan)
+    for of_column, heading in zip(values, headings, strict=True):
+        of_column[cells] = _values(table, heading.column, dates, places.codes)
+    if len(names) > 1:
+        return xr.DataArray(values.T, {"time": time, "place": names})
+    lone = _in_title(table, "(?:country|station|place)") or names[0] or "outcome"
+    coords = {"time": time, "place": [name or lone for name in places.cells]}
+    outcome = xr.DataArray(values.reshape(time.size, -1), coords, name=names[0] or None)
+    totals = [n for n in places.cells if SUMMARY.fullmatch(n) and key(n) != key(asked or "")]
+    if totals and len(places.cells) > 2:
+        note(f"Rows of totals are not places: {listed(totals)}.")
+        return outcome.drop_sel(place=totals)
+    return _as_grid(outcome, table, places.codes)
+
+
+def _places(table: Table, time: Ints, values: list[int]) -> Text:
+    """Each row's place.
+
+    It is in the column that is named as the places', or else in latitude and longitude, or else in
+    a column of names or identifiers that tells the rows of each date apart.
+    """
+    if (column := table.column("place")) is not None and column not in values:
+        named = table.text(column)
+        if "place" in table.roles or _divides(named, time) or not _has_points(table):
+            return _checked_names(table, column)
+    if _has_points(table):
+        lat, lon = (table.numbers(table.column(role) or 0) for role in ("lat", "lon"))
+        if (lacking := np.isnan(lat + lon)).any():
+            raise InputError(f"{table.place(int(lacking.argmax()))} has no latitude or longitude")
+        codes, points = pd.factorize(lat + 1j * lon)
+        return Text(codes, [point_label(point.real, point.imag) for point in points])
+    nowhere = Text(np.zeros(len(table), np.int64), [""])
+    if _divides(nowhere, time):
+        return nowhere
+    for column in _labels(table, values):
+        named = table.text(column)
+        is_name = not re.search(
+            r"\b(period|season|type|status|units?)\b", table.heading(column).lower()
+        )
+        if is_name and len(named.cells) <= len(table) / 2 and _divides(named, time):
+            return _checked_names(table, column)
+    return nowhere
+
+
+def _checked_names(table: Table, column: int) -> Text:
+    codes, cells = table.text(column)
+    if "" in cells and len(cells) > 1:
+        row = int(np.argmax(codes == cells.index("")))
+        raise InputError(f"{table.place(row)} has no {table.heading(column)}; fill in every row")
+    return Text(codes, cells)
+
+
+def _has_points(table: Table) -> bool:
+    return table.column("lat") is not None and table.column("lon") is not None
+
+
+def _divides(places: Text, time: Ints) -> bool:
+    return bool(pd.Index(time * len(places.cells) + places.codes).is_unique)
+
+
+def _labels(table: Table, values: list[int]) -> list[int]:
+    """The columns of words or identifiers that are no part of the date."""
+    taken = {*values, *map(table.column, OUTCOME_DATING)}
+    others = [k for k in range(table.width) if k not in taken]
+    others = [k for k in others if not _ABOUT.fullmatch(key(table.heading(k)))]
+    return [
+        k
+        for k in others
+        if not table.has_numbers(k) or _IDENTIFIER.fullmatch(key(table.heading(k)))
+    ]
+
+
+def _repeated(table: Table, cells: Ints, values: list[int]) -> InputError:
+    """The refusal of a date that is there twice at one place, with what tells the two apart."""
+    row = int(pd.Index(cells).duplicated().argmax())
+    earlier = int(np.argmax(cells == cells[row]))
+    problem = f"{table.place(row)} repeats the date of {table.place(earlier)}"
+    for column in [*_labels(table, values), *filter(None, [table.column("time")])]:
+        one, other = (table.records.cell(k, column) for k in (earlier, row))
+        if one != other and column == table.column("time"):
+            return InputError(f"{problem}, at another hour; give one value a day")
+        if one != other:
+            name = table.heading(column) or str(column + 1)
+            remedy = "`variable=`" if _KINDS.fullmatch(key(name)) else f"`where={ {name: one} }`"
+            held = listed(table.distinct(column), 6)
+            return InputError(f"{problem}; column {name} holds {held}, so choose with {remedy}")
+    return InputError(
+        f"{problem}; keep one, or name the column that tells them apart with "
+        "`columns={'place': 'HEADING'}`, or say `units='events'` if each row is an event"
+    )
+
+
+def _as_grid(outcome: xr.DataArray, table: Table, places: Ints) -> xr.DataArray:
+    """Unnamed points as a grid, if they lie on evenly spaced rows and columns."""
+    if not _has_points(table) or table.column("place") is not None:
+        return outcome
+    first_rows = np.unique(places, return_index=True)[1]
+    axes = [table.numbers(table.column(role) or 0)[first_rows] for role in ("lat", "lon")]
+    (lat, row), (lon, column) = (np.unique(axis, return_inverse=True) for axis in axes)
+    if not all(map(_is_even, (lat, lon))) or lat.size * lon.size > 10 * first_rows.size:
+        return outcome
+    field = np.full((outcome.sizes["time"], lat.size, lon.size), np.nan)
+    field[:, row, column] = outcome.values
+    return xr.DataArray(field, {"time": outcome["time"], "lat": lat, "lon": lon}, name=outcome.name)
+
+
+def _is_even(axis: Floats) -> bool:
+    """Whether positions are whole numbers of one spacing apart."""
+    gaps = np.diff(axis)
+    return gaps.size > 0 and np.allclose(gaps / gaps.min(), np.round(gaps / gaps.min()), atol=0.02)
+
+
+def _is_regular(dates: NDArray[np.datetime64]) -> bool:
+    """Whether dates are evenly spaced and equally often there, as a record's are."""
+    distinct, counts = np.unique(dates, return_counts=True)
+    gaps = np.diff(distinct).astype(np.float64)
+    return bool(gaps.size) and gaps.max() < 1.5 * gaps.min() and not np.ptp(counts)
+
+
+def _events(
+    table: Table, dates: NDArray[np.datetime64], sizes: list[int], kind: str | None
+) -> xr.DataArray:
+    """The number of rows in each year that has any, or the sum of a column over them."""
+    years = months.year(months.ordinals(dates))
+    is_bare = (dates == months.stamps(months.from_year_month(years, 1))).all()
+    is_declared = any(map(_EVENT.fullmatch, table.keys))
+    if is_bare and not (sizes or is_declared) and np.unique(years).size == years.size:
+        return list_of_years(years)
+    if _is_regular(dates) and not is_declared:
+        raise InputError("no column holds values; name one with `columns={'value': 'HEADING'}`")
+    column = table.column("place")
+    name = table.heading(sizes[0]) if sizes else kind or EVENTS
+    codes, places = Text(years * 0, [name]) if column is None else table.text(column)
+    each = table.numbers(sizes[0]) if sizes else np.ones(len(table))
+    rows, time = pd.factorize(months.stamps(months.from_year_month(years, 1)), sort=True)
+    totals = np.zeros((time.size, len(places)))
+    np.add.at(totals, (rows, codes), each)
+    return labelled(xr.DataArray(totals, {"time": time, "place": places}, name=name), units=EVENTS)
+
+
+def _values(table: Table, column: int, time: NDArray[np.datetime64], places: Ints) -> Floats:
     """A column's numbers. A gauge that was read after some days has their rain in that reading."""
-    values = table.numbers(column)
-    periods = [k for k, name in enumerate(table.keys) if _ACCUMULATED.match(name)]
-    if not periods or "rain" not in key(table.heading(column)):
+    values = table.numbers(column, traces=True)
+    if "rain" not in key(table.heading(column)):
         return values
-    days = table.numbers(periods[0])
-    across = 0
+    periods = [k for k, name in enumerate(table.keys) if _ACCUMULATED.fullmatch(name)]
+    if not periods:
+        return values
+    values, days, across = values.copy(), table.numbers(periods[0]), 0
     for row in np.flatnonzero((days > 1) & ~np.isnan(values)):
         first = time[row] - np.timedelta64(int(days[row]) - 1, "D")
         if months.ordinal(first) == months.ordinal(time[row]):
-            values[(time >= first) & (time < time[row]) & np.isnan(values)] = 0
+            unread = (places == places[row]) & (time >= first) & (time < time[row])
+            values[unread & np.isnan(values)] = 0
         elif values[row] > 0:
+            values[row] = np.nan
             across += 1
     if across:
-        note(f"{across} readings hold rain from the end of the month before; they were not moved.")
+        note(f"{across} readings hold rain of two months, and were left out.")
     return values
-
-
-def _series(table: Table, time: np.ndarray, values: Floats) -> "pd.Series[float]":
-    series = pd.Series(values, time)
-    if (repeated := series.index.duplicated()).any():
-        raise InputError(
-            f"{table.place(int(repeated.argmax()))} repeats an earlier date; keep one, choose a "
-            "crop or the like with `variable=`, or name the column that tells them apart with "
-            "`columns={'place': 'HEADING'}`"
-        )
-    return series
-
-
-def _joined(
-    places: "dict[str, pd.Series[float]]", name: str | None, table: Table, units: str | None
-) -> xr.DataArray:
-    dates = np.unique(np.concatenate([series.index for series in places.values()]))
-    if dates.size * len(places) > MAX_VALUES:
-        raise InputError(f"the places and dates pass the limit of {MAX_VALUES:,} values")
-    values = np.stack([series.reindex(dates).to_numpy() for series in places.values()], axis=1)
-    outcome = xr.DataArray(values, {"time": dates, "place": list(places)}, name=name)
-    return labelled(outcome, table.description(Description(units=units)))
 
 
 def _in_title(table: Table, word: str) -> str | None:

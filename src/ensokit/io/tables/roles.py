@@ -12,11 +12,17 @@ _TARGET = "target valid verification"
 _DATED = ("", "_date", "_time", "_month", "_season")
 
 ROLES = {
-    "time": _headings("date time dates datetime yyyymm year_month period week fecha datum tanggal"),
+    "time": _headings("date time dates datetime yyyymm year_month period week fecha datum tanggal")
+    + _headings("epi_week epiweek week_start week_end week_ending"),
     "year": _headings("year yr yyyy years yy anio ano annee jahr anno jaar tahun 年"),
     "month": _headings("month mon mth mo mon_mmm mes mois monat mese maand bulan 月"),
     "season": _headings("season seas trimestre"),
-    "day": _headings("day dd dia jour"),
+    "day": _headings("day dd dy dia jour"),
+    "day_of_year": _headings("doy day_of_year dayofyear yday jday julian_day"),
+    "dekad": _headings("dekad dekade dek"),
+    "quarter": _headings("quarter qtr"),
+    "lat": _headings("lat latitude latitud"),
+    "lon": _headings("lon longitude long lng longitud"),
     "end": _headings("end end_date"),
     "place": _headings("place region station site location country entity variable series"),
     "issue": _headings(_ISSUE, _DATED)

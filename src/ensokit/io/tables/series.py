@@ -79,22 +79,25 @@ def by_place(table: Table, time: Ints) -> dict[str, Table]:
             continue
         if column != table.column("place") and table.has_numbers(column):
             continue
-        rows = pd.DataFrame({"place": table.text(column), "time": time})
+        rows = pd.DataFrame({"place": table.text(column).codes, "time": time})
         groups = rows.groupby("place", sort=False).indices
         if column in named:  # without repeats, several names are stretches of one record
             divides = len(groups) > 1 if repeated else len(groups) == 1
         else:
             divides = len(groups) <= time.size / 2 and not rows.duplicated().any()
         if divides:
-            return {str(place): table.take(found) for place, found in groups.items()}
+            return {
+                table.records.cell(found[0], column): table.take(np.asarray(found))
+                for found in groups.values()
+            }
     return {"": table}
 
 
 def _without_span(table: Table) -> Table:
     """PSL opens its tables with a row that holds their first and last year."""
-    cells = table.rows[0].cells
+    cells = table.first_row
     is_span = len(cells) == 2 and all(re.fullmatch(r"\d{4}(\.0+)?", cell) for cell in cells)
-    return replace(table, rows=table.rows[1:]) if is_span and table.rows[1:] else table
+    return table.take(np.arange(1, len(table))) if is_span and len(table) > 1 else table
 
 
 def _by_year(table: Table, columns: dict[int, int], place: str) -> xr.DataArray:
@@ -138,15 +141,16 @@ def _check_monthly(table: Table, time: Ints) -> None:
     if not repeated.any():
         return
     row = int(repeated.argmax())
-    first = table.rows[int(np.argmax(time == time[row]))].line
+    first = table.records.lines[np.argmax(time == time[row])]
     if repeated.mean() > 0.6 and (np.diff(time) == 0).mean() > 0.6:
         raise InputError(
             "there are several rows a month, as of days or weeks; average them to months, "
             "or read weeks with ek.read_weekly"
         )
     raise InputError(
-        f"{table.place(row)} repeats {months.label(time[row])} from line {first}; keep one, or "
-        "name the column that tells them apart with `columns={'place': 'HEADING'}`"
+        f"{table.place(row)} repeats {months.label(time[row])} from line {first}; keep one, choose "
+        "rows with `where=`, or name the column that tells them apart with "
+        "`columns={'place': 'HEADING'}`"
     )
 
 
@@ -173,7 +177,7 @@ def value_headings(table: Table) -> dict[int, str]:
     """The columns of values. A bare ``ANOM`` is the anomaly of the column before it."""
     labels = set(map(table.column, (*DATING, "averaging", "units", "base_period")))
     place = table.column("place")
-    if place is not None and len(set(table.text(place))) == 1 < len(table.rows):
+    if place is not None and len(table.distinct(place)) == 1 < len(table):
         labels.add(place)  # a station's number, and not its values
     headings = {}
     previous = ""
@@ -191,7 +195,8 @@ def holds_values(table: Table, column: int) -> bool:
     """Whether a column has numbers other than dates, or the row numbers that pandas and R write."""
     name = key(table.heading(column))
     unnamed = table.header and re.fullmatch(r"(unnamed_\d+|id|row)?", name)
-    counts_rows = column == 0 and table.text(0)[:3] in (["0", "1", "2"], ["1", "2", "3"])
+    start = [table.records.cell(row, 0) for row in range(min(len(table), 3))]
+    counts_rows = column == 0 and start in (["0", "1", "2"], ["1", "2", "3"])
     return not (unnamed or counts_rows or name in ROLES["time"]) and table.has_numbers(column)
 
 

@@ -49,22 +49,22 @@ def cell_months(table: Table, columns: dict[int, int]) -> Ints:
     calendar = np.array(list(columns.values()))
     year = table.column("year")
     year = max(min(columns) - 1, 0) if year is None else year
-    if calendar[0] == 1 or not (np.diff(calendar) % 12 == 1).all():
+    if (np.diff(calendar) > 0).all() or not (np.diff(calendar) % 12 == 1).all():
         return months.from_year_month(table.years(year)[:, None], calendar)
     first = table.parse(year, lambda cell: _first_of_two_years(cell, table.heading(min(columns))))
-    return months.from_year_month(first, calendar[0])[:, None] + np.arange(12)
+    return months.from_year_month(first, calendar[0])[:, None] + np.arange(calendar.size)
 
 
 def with_dating(table: Table) -> Table:
     """The table with its columns of dates found by their cells, if no heading names them."""
     if table.column("time", "month", "season") is not None:
         return table
-    cells = table.rows[0].cells
+    cells = table.first_row
     year = table.column("year")
     if year is None:
         year = next((k for k, cell in enumerate(cells) if re.fullmatch(r"\d{4}", cell)), None)
     if year is not None and table.width > 2:
-        annual = table.header and len(set(table.text(year))) == len(table.rows)
+        annual = table.header and len(table.distinct(year)) == len(table)
         for month in [] if annual else [year + 1, max(year - 1, 0)]:
             with suppress(InputError):
                 table.parse(month, month_number)
@@ -85,7 +85,7 @@ def row_months(table: Table) -> tuple[Ints, Ints | None]:
     found = table.year_and_month(year, column)
     if len(dating) > 1 and dating[1] == time:
         _check_agreement(table, found, year, column, dating[1])
-    if season is not None and season != column and all(map(is_season, set(table.text(season)))):
+    if season is not None and season != column and all(map(is_season, table.distinct(season))):
         return found, season_centres(table, found, season)
     if (end := table.column("end")) is not None and np.isin(table.dates(end) - found, (2, 3)).all():
         return found, found + 1
@@ -122,8 +122,9 @@ def season_centres(table: Table, dates: Ints, season: int) -> Ints | None:
         return None
     if (differs := (shift != np.median(shift)) | (np.abs(shift) > 2)).any():
         row = int(differs.argmax())
+        name = table.records.cell(row, season)
         raise InputError(
-            f"{table.place(row)}: the season {table.text(season)[row]} does not agree with the "
+            f"{table.place(row)}: the season {name} does not agree with the "
             f"date {months.label(dates[row])}; correct one"
         )
     return np.asarray(dates + shift, np.int64)

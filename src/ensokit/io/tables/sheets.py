@@ -6,18 +6,21 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import islice
 from typing import NamedTuple
 
 from ensokit.core.errors import InputError
-from ensokit.io.files import MAX_BYTES, FilePath, kind, read_bytes, read_text
+from ensokit.io.files import MAX_BYTES
+from ensokit.io.labels import key
 
 MAX_CELLS = 20_000_000
 MAX_LINES = 5_000_000
 MAX_LINE_LENGTH = 100_000
 _EXCEL_ROWS = 2**20
+_SHOWN = 200  # characters of a line that show its delimiter
+_HEAD, _TAIL = 350, 50  # lines of a long text that show its layout
 COMMENT = re.compile(r"%|#(?!#+$|[A-Z/0]+[!?]?$)")  # but not a spreadsheet's #### or #VALUE!
 _NUMBER = re.compile(r"[-+−~<>]?\d*[.,]?\d+ ?%?")
 _DECIMAL_COMMA = re.compile(r"(?<= )[-+−]?\d{1,3},\d+(?!\S)")
@@ -34,43 +37,66 @@ class Sheet(NamedTuple):
     name: str
     rows: list[Row]
     spaced: bool = False  # cut at spaces, so a line of prose falls into many cells
+    delimiter: str | None = None
 
 
-def read_sheets(path: FilePath) -> list[Sheet]:
-    """The rows that are not blank: of a text file, or of each visible sheet of a workbook."""
-    if kind(path) == "xlsx":
-        return list(_workbook(read_bytes(path)))
-    lines = _lines(read_text(path))
-    delimiter = _delimiter(lines)
-    if delimiter is None:
-        if _has_wide_gaps(lines):
-            return [Sheet("", _rows(enumerate(map(_at_wide_gaps, lines), 1)))]
-        split = ((n, _FUSED.sub(" -", line).split()) for n, line in enumerate(lines, 1))
-        return [Sheet("", _rows(split), spaced=True)]
-    _check_cells(sum(line.count(delimiter) for line in lines))
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
-    try:
-        return [Sheet("", _rows((reader.line_num, cells) for cells in reader))]
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}; check the quotation marks") from error
+def with_plain_newlines(text: str) -> str:
+    text = text.strip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _lines(text: str) -> list[str]:
-    text = text.strip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    if text.count("\n") > MAX_LINES:
+def text_sheet(text: str) -> Sheet:
+    """The rows of a text that are not blank."""
+    numbers = range(1, _count_lines(text) + 1)
+    return _sheet(text.split("\n"), numbers)
+
+
+def sample_sheet(text: str) -> Sheet | None:
+    """The first and the last rows of a text; None if it is too short to gain by a sample."""
+    count = _count_lines(text)
+    if count < 2 * (_HEAD + _TAIL):
+        return None
+    lines = text.split("\n", _HEAD)[:-1] + text.rsplit("\n", _TAIL)[1:]
+    sheet = _sheet(lines, [*range(1, _HEAD + 1), *range(count - _TAIL + 1, count + 1)])
+    widths = sorted(len(row.cells) for row in sheet.rows) or [0]
+    _check_cells(count * widths[len(widths) // 2])
+    return sheet
+
+
+def tidy(cell: str) -> str:
+    return (cell if cell.isascii() else unicodedata.normalize("NFC", cell)).strip()
+
+
+def _count_lines(text: str) -> int:
+    if (breaks := text.count("\n")) > MAX_LINES:
         raise InputError(f"more than the limit of {MAX_LINES:,} lines; save it as NetCDF")
-    lines = text.split("\n")
+    return breaks + 1
+
+
+def _sheet(lines: list[str], numbers: Sequence[int]) -> Sheet:
     if max(map(len, lines)) > MAX_LINE_LENGTH:
         raise InputError(
             f"a line is longer than the limit of {MAX_LINE_LENGTH:,} characters; give a row a month"
         )
-    return lines
+    delimiter = _delimiter(lines)
+    if delimiter is None:
+        spaced = not _has_wide_gaps(lines)
+        split = map(_at_spaces if spaced else _at_wide_gaps, lines)
+        return Sheet("", _rows(zip(numbers, split, strict=True)), spaced)
+    _check_cells(sum(line.count(delimiter) for line in lines))
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = _rows((numbers[reader.line_num - 1], cells) for cells in reader)
+    except csv.Error as error:
+        line = numbers[reader.line_num - 1]
+        raise InputError(f"line {line}: {error}; check the quotation marks") from error
+    return Sheet("", rows, delimiter=delimiter)
 
 
 def _delimiter(lines: list[str]) -> str | None:
     """Of the marks that are in most lines with numbers, the one that sets most numbers apart."""
     numeric = (line for line in lines if re.search(r"\d", line) and not COMMENT.match(line))
-    sample = list(islice(numeric, 500))
+    sample = [line[:_SHOWN] for line in islice(numeric, 500)]
     bare = [_DECIMAL_COMMA.sub("", line) for line in sample]
     marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in bare) > len(sample)]
 
@@ -78,6 +104,8 @@ def _delimiter(lines: list[str]) -> str | None:
         cells = mark.join(sample).split(mark)
         return sum(bool(_NUMBER.fullmatch(cell.strip(' "')[:30])) for cell in cells)
 
+    if len(marks) == 1:
+        return marks[0]
     return max(marks, key=numbers_set_apart, default=None)
 
 
@@ -92,6 +120,10 @@ def _has_wide_gaps(lines: list[str]) -> bool:
     return worded and len(set(map(len, table))) == 1
 
 
+def _at_spaces(line: str) -> list[str]:
+    return _FUSED.sub(" -", line).split()
+
+
 def _at_wide_gaps(line: str) -> list[str]:
     return re.split(r"\s{2,}", line.strip())
 
@@ -104,7 +136,7 @@ def _check_cells(count: int) -> None:
 def _rows(lines: Iterable[tuple[int, Iterable[str]]]) -> list[Row]:
     rows, count = [], 0
     for line, raw in lines:
-        cells = [(c if c.isascii() else unicodedata.normalize("NFC", c)).strip() for c in raw]
+        cells = list(map(tidy, raw))
         count += len(cells) or 1
         _check_cells(count)
         while cells and not cells[-1]:
@@ -114,7 +146,8 @@ def _rows(lines: Iterable[tuple[int, Iterable[str]]]) -> list[Row]:
     return rows
 
 
-def _workbook(data: bytes) -> Iterator[Sheet]:
+def workbook_sheets(data: bytes, wanted: str) -> Iterator[Sheet]:
+    """The rows of the visible sheet whose `key` is ``wanted``, or else of every visible one."""
     import openpyxl  # slow to import, and most files are text
 
     def text(value: object) -> str:
@@ -124,13 +157,13 @@ def _workbook(data: bytes) -> Iterator[Sheet]:
         _check_package(zipfile.ZipFile(io.BytesIO(data)))
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()
-                    cells = (map(text, row) for row in sheet.iter_rows(values_only=True))
-                    yield Sheet(sheet.title, _rows(enumerate(islice(cells, _EXCEL_ROWS), 1)))
-                    if next(cells, None) is not None:
-                        raise InputError(f"more than Excel's limit of {_EXCEL_ROWS:,} rows")
+            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            for sheet in [one for one in visible if wanted and key(one.title) == wanted] or visible:
+                sheet.reset_dimensions()
+                cells = (map(text, row) for row in sheet.iter_rows(values_only=True))
+                yield Sheet(sheet.title, _rows(enumerate(islice(cells, _EXCEL_ROWS), 1)))
+                if next(cells, None) is not None:
+                    raise InputError(f"more than Excel's limit of {_EXCEL_ROWS:,} rows")
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in a dozen ways inside openpyxl

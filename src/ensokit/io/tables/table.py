@@ -1,14 +1,13 @@
 """A table of records: its columns by role, as text, numbers and months."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, islice, pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ensokit.core import months
@@ -19,7 +18,14 @@ from ensokit.core.options import ReadOptions
 from ensokit.core.words import listed
 from ensokit.io.declarations import OptionError
 from ensokit.io.labels import dataset_name, key, missing_codes, usual_units
-from ensokit.io.tables.cells import CellError, parse_number, parse_numbers
+from ensokit.io.tables.cells import (
+    CellError,
+    decimal_shown,
+    in_doubt,
+    is_number,
+    parse_number,
+    parse_numbers,
+)
 from ensokit.io.tables.dates import (
     DAY_AND_MONTH,
     is_date,
@@ -29,8 +35,12 @@ from ensokit.io.tables.dates import (
     parse_months,
     parse_years,
 )
+from ensokit.io.tables.records import Records, Text
 from ensokit.io.tables.roles import ROLES
-from ensokit.io.tables.sheets import Row
+
+_TRACE = re.compile(r"tr?|trace", re.IGNORECASE)
+# These may be written only on the first row of their block.
+BLOCK_LABELS = ("issue", "issue_year", "target_year", "year", "place", "model", "member")
 
 
 @dataclass(frozen=True)
@@ -44,10 +54,15 @@ class Table:
     title: str
     footnote: str
     header: list[str]
-    rows: list[Row]
+    records: Records
     spaced: bool = False
+    delimiter: str | None = None
     roles: Mapping[str, int] = field(default_factory=dict)
     day_first: bool | None = None
+    decimal: str | None = None
+
+    def __len__(self) -> int:
+        return self.records.lines.size
 
     @cached_property
     def keys(self) -> list[str]:
@@ -55,11 +70,18 @@ class Table:
 
     @cached_property
     def width(self) -> int:
-        return max(len(self.header), *(len(row.cells) for row in self.rows))
+        return max(len(self.header), len(self.records.columns))
 
     @cached_property
-    def _texts(self) -> dict[int, list[str]]:
+    def _texts(self) -> dict[int, Text]:
         return {}
+
+    @cached_property
+    def first_row(self) -> list[str]:
+        cells = [self.records.cell(0, column) for column in range(self.width)]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
 
     @property
     def prose(self) -> tuple[str, str]:
@@ -67,23 +89,42 @@ class Table:
         return f"{self.title}\n{self.sheet}", "" if self.title else self.footnote
 
     def with_options(self, options: ReadOptions) -> "Table":
-        """The table with the user's ``columns``, by heading or by position, and ``day_first``."""
+        """The table with the user's ``columns``, ``day_first``, ``decimal`` and ``where``."""
         roles = {}
         for role, heading in (options.get("columns") or {}).items():
             role = "value" if role == "mean" else role
             if role not in ROLES:
                 raise InputError(f"{role} is no role for `columns=`; use {', '.join(ROLES)}")
-            if key(heading) in self.keys:
-                roles[role] = self.keys.index(key(heading))
-            elif heading.isdecimal() and 0 < int(heading) <= self.width:
-                roles[role] = int(heading) - 1
-            else:
-                headings = listed(self.header or range(1, self.width + 1), 20)
-                raise OptionError("columns", f"{heading} is not among the columns, {headings}")
-        day_first = options.get("day_first")
-        if day_first is not None and not any(map(DAY_AND_MONTH.match, self.rows[0].cells)):
+            roles[role] = self._named(heading, "columns")
+        day_first, decimal = options.get("day_first"), options.get("decimal")
+        if day_first is not None and not any(map(DAY_AND_MONTH.match, self.first_row)):
             raise OptionError("day_first", "no date is written as 01/02/2016")
-        return replace(self, roles=roles, day_first=day_first)
+        if decimal not in (None, ".", ","):
+            raise InputError("say `decimal='.'` or `decimal=','`")
+        table = replace(self, roles=roles, day_first=day_first, decimal=decimal)
+        for heading, wanted in (options.get("where") or {}).items():
+            table = table.filled_down(*BLOCK_LABELS)._where(self._named(heading, "where"), wanted)
+        return table
+
+    def _named(self, heading: str, option: str) -> int:
+        """The column with this heading, or at this position."""
+        if key(heading) in self.keys:
+            return self.keys.index(key(heading))
+        if heading.isdecimal() and 0 < int(heading) <= self.width:
+            return int(heading) - 1
+        headings = listed(self.header or range(1, self.width + 1), 20)
+        raise OptionError(option, f"{heading} is not among the columns, {headings}")
+
+    def _where(self, column: int, wanted: object) -> "Table":
+        """The rows that hold a value, or any of a list of values, in a column."""
+        cells, chosen = self.distinct(column), []
+        for value in map(str, wanted if isinstance(wanted, list | tuple) else [wanted]):
+            found = [value] if value in cells else [c for c in cells if _is_alike(c, value)]
+            if not found:
+                held = f"{self.heading(column) or 'the column'} holds {listed(cells, 12)}"
+                raise OptionError("where", f"no row has {value}; {held}")
+            chosen += found
+        return self.rows_with(column, chosen)
 
     def column(self, *roles: str) -> int | None:
         """The column that plays the first of these roles that any plays."""
@@ -101,34 +142,77 @@ class Table:
         return self.header[column] if column < len(self.header) else ""
 
     def place(self, row: int) -> str:
-        line = self.rows[row].line
+        line = self.records.lines[row]
         return f"sheet {self.sheet}, row {line}" if self.sheet else f"line {line}"
 
-    def take(self, rows: Iterable[int]) -> "Table":
-        return replace(self, rows=[self.rows[row] for row in rows])
+    def take(self, rows: Ints) -> "Table":
+        return replace(self, records=self.records.take(rows))
 
-    def text(self, column: int) -> list[str]:
+    def rows_with(self, column: int, cells: Sequence[str]) -> "Table":
+        """The rows that hold any of these cells in a column."""
+        return self.take(np.flatnonzero(self.parse(column, set(cells).__contains__)))
+
+    def text(self, column: int) -> Text:
         if column not in self._texts:
-            self._texts[column] = [row[column] if column < len(row) else "" for _, row in self.rows]
+            self._texts[column] = self.records.text(column)
         return self._texts[column]
 
+    def distinct(self, column: int) -> list[str]:
+        """A column's different cells, in the order of their first use."""
+        return self.text(column).cells
+
     def first(self, column: int) -> str:
-        cells = self.rows[0].cells
-        return cells[column] if column < len(cells) else ""
+        return self.records.cell(0, column)
 
     def dated(self) -> list[int]:
         """The columns that start with a year or a date."""
-        return [column for column, cell in enumerate(self.rows[0].cells) if is_date(cell)]
+        return [column for column, cell in enumerate(self.first_row) if is_date(cell)]
 
     def parse(self, column: int, parse: Callable[[str], Any]) -> NDArray[Any]:
         """A column's values. Each distinct cell is parsed once, and a refusal names its line."""
         return self._parse(column, lambda cells: np.array([parse(cell) for cell in cells]))
 
-    def numbers(self, column: int) -> Floats:
-        """A column's numbers, with NaN for the code that the file says is missing."""
-        values = self._parse(column, parse_numbers)
+    def numbers(self, column: int, *, traces: bool = False) -> Floats:
+        """A column's numbers, with NaN for the code that the file says is missing.
+
+        With ``traces``, ``T`` is rain too slight to measure, and counts as 0.
+        """
+
+        def parsed(cells: list[str]) -> Floats:
+            if traces:
+                cells = ["0" if _TRACE.fullmatch(cell) else cell for cell in cells]
+            return parse_numbers(cells, self.decimal or self._decimal_of(cells))
+
+        values = self.records.column(column)
+        if isinstance(values, Text):
+            values = self._parse(column, parsed)
         codes = missing_codes("\n".join([self.heading(column), self.title, self.footnote]))
-        return np.where(np.isin(values, codes), np.nan, values)
+        return np.where(np.isin(values, codes), np.nan, values) if codes else values
+
+    def _decimal_of(self, cells: list[str]) -> str:
+        """The decimal mark of a column, as its own cells show it, or else the other columns'."""
+        if not in_doubt(cells, ".,"):
+            return "."
+        if shown := decimal_shown(cells):
+            return shown
+        # Beside 876, which has no decimals, 1,234 has none either; and 1.234 may have none.
+        has_hundreds = any(re.fullmatch(r"\d{3}", cell) for cell in cells)
+        doubtful = in_doubt(cells, "." if has_hundreds else ".," if self.delimiter == ";" else ",")
+        if doubtful is None:
+            return "."
+        if self._decimal_shown is None:
+            raise CellError(
+                doubtful,
+                f"may be {re.sub('[.,]', '', doubtful)} or {doubtful.replace(',', '.')}; name the "
+                "decimal mark with `decimal='.'` or `decimal=','`",
+            )
+        return self._decimal_shown
+
+    @cached_property
+    def _decimal_shown(self) -> str | None:
+        texts = [column for column in self.records.columns if isinstance(column, Text)]
+        values = [text.cells for text in texts if not all(map(is_date, text.cells))]
+        return decimal_shown(cell for cells in values for cell in cells)
 
     def years(self, column: int) -> Ints:
         return self._parse(column, parse_years)
@@ -160,37 +244,36 @@ class Table:
 
     def has_numbers(self, column: int) -> bool:
         """Whether most filled cells are numbers: if so, any other is a mistake, and is refused."""
-        numbers = words = 0
-        for cell in islice(dict.fromkeys(self.text(column)), 200):
-            try:
-                numbers += not np.isnan(parse_number(cell))
-            except CellError:
-                words += 1
-        return numbers > 0 and numbers >= words
+        values = self.records.column(column)
+        if not isinstance(values, Text):
+            return not np.isnan(values).all()
+        found = list(map(is_number, self.distinct(column)[:200]))
+        return found.count(True) >= max(found.count(False), 1)
 
     def filled_down(self, *roles: str) -> "Table":
         """The table with these columns filled in, if they label only the first row of each block.
 
         A column that ever repeats the cell above is not of that sort: its gaps are mistakes.
         """
-        filled: dict[int | None, list[str]] = {}
+        columns = list(self.records.columns)
         for column in map(self.column, roles):
-            cells = [] if column is None else self.text(column)
-            if not all(cells) and not any(a and a == b for a, b in pairwise(cells)):
-                filled[column] = list(accumulate(cells, _or_above))
-        if not filled:
+            if column is None or column >= len(columns) or "" not in self.distinct(column):
+                continue
+            codes, cells = self.text(column)
+            written = codes != cells.index("")
+            if not (written[1:] & (np.diff(codes) == 0)).any():
+                above = np.maximum.accumulate(np.where(written, np.arange(len(self)), 0))
+                columns[column] = Text(codes[above], cells)
+        if all(new is old for new, old in zip(columns, self.records.columns, strict=True)):
             return self
-        columns = (filled.get(column) or self.text(column) for column in range(self.width))
-        lines = (row.line for row in self.rows)
-        rows = [Row(line, cells) for line, *cells in zip(lines, *columns, strict=True)]
-        return replace(self, rows=rows)
+        return replace(self, records=replace(self.records, columns=columns))
 
     def constant(self, role: str, *, may_vary: bool = False) -> str | None:
         """The one value of a column that describes the whole table, if there is such a column."""
         column = self.column(role)
-        values = [] if column is None else sorted(set(self.text(column)) - {""})
+        values = [] if column is None else sorted(set(self.distinct(column)) - {""})
         if len(values) > 1 and not may_vary:
-            raise InputError(f"column {role} holds {listed(values, 3)}; use a file for each")
+            raise InputError(f"column {role} holds {listed(values, 3)}; choose one with `where=`")
         return values[0] if len(values) == 1 else None
 
     def description(self, base: Description) -> Description:
@@ -230,15 +313,18 @@ class Table:
         return found
 
     def _parse(self, column: int, whole: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
-        text = self.text(column)
-        codes, cells = pd.factorize(np.array(text, object))
+        codes, cells = self.text(column)
         try:
-            return whole(list(cells))[codes]
+            return np.asarray(whole(cells)[codes])
         except CellError as error:
-            line = self.place(text.index(error.cell) if error.cell in text else 0)
+            code = cells.index(error.cell) if error.cell in cells else 0
+            line = self.place(int(np.argmax(codes == code)))
             name = self.heading(column)[:40] or column + 1
             raise InputError(f"{line}, column {name}: {error}") from error
 
 
-def _or_above(above: str, cell: str) -> str:
-    return cell or above
+def _is_alike(cell: str, value: str) -> bool:
+    """Whether two texts are one number, or one name in any spelling."""
+    with suppress(ValueError):
+        return float(cell) == float(value)
+    return key(cell) == key(value) != ""

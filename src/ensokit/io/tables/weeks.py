@@ -21,8 +21,8 @@ _HALF_A_WEEK = np.timedelta64(3, "D")
 def weekly_series(table: Table) -> Iterator[xr.DataArray]:
     """Each series along ``time``, the day at the week's centre."""
     table = _with_dating(table)
-    for place, part in by_place(table, _centres(table).astype(np.int64)).items():
-        time = _centres(part)
+    for place, part in by_place(table, week_centres(table).astype(np.int64)).items():
+        time = week_centres(part)
         steps = np.diff(np.sort(time)).astype(int)
         if steps.size and (np.median(steps) != 7 or not steps.all()):
             raise InputError("the rows are not a week apart; give one row a week")
@@ -43,7 +43,7 @@ def _with_dating(table: Table) -> Table:
     return replace(table, roles={**roles, **table.roles})
 
 
-def _centres(table: Table) -> NDArray[np.datetime64]:
+def week_centres(table: Table) -> NDArray[np.datetime64]:
     """A row's day is its week's centre, unless it is said or shown to be the first or the last."""
     year, month, day = map(table.column, ("year", "month", "day"))
     if "time" not in table.roles and month is not None and day is not None:

@@ -1,0 +1,95 @@
+"""What kind of number an outcome is, from its labels: an amount, a rate, a level, or events."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import xarray as xr
+from anyascii import anyascii
+
+from ensokit.core.description import describe
+from ensokit.core.units import millimetres, size_in
+
+EVENTS = "events"  # the units of a record that holds only the dates on which something happened
+
+
+def _any_word(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({'|'.join(words.split())})\b")
+
+
+_WATER = _any_word(
+    r"rain(fall|s)? precip(?!itable)\w* prec(tot\w*)? prcp pre? ppt tp "
+    r"lluvias? chuvas? pluies? pluvio\w* niederschlag hujan snowfall runoff evap\w*"
+)
+_COUNTED = _any_word("cases casos cas deaths admissions counts?")
+_LEVEL = _any_word("levels? nivel niveau cota stage height depth storage moisture swe")
+_AVERAGED = _any_word("mean index rate")
+_SIGNED = _any_word(r"anom\w* departures? deviations? change balance deficit")
+# Per one of these, a value is an amount that belongs to the calendar's period, whatever its days.
+_PER_PERIOD = re.compile(r"(.+?)(?: ?/ ?| per | )(mon(?:th)?|mo|dekad|season)(?:\^?-1)?", re.I)
+# Unless a name says water, only these sizes are taken for it: bushels an acre are a depth too.
+_RAIN_GAUGE = (0.1, 0.254, 1, 10, 25.4)  # mm
+_RAIN_RATES = (1 / 366, 86_400)  # mm a day
+_KEPT_DEPTHS = (10, 25.4)  # centimetres and inches; every other depth becomes millimetres
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """An outcome's ``kind``, and how its values add up to a total in ``total_units``.
+
+    Each value is multiplied by ``scale``. A rate then holds for each day or month, as ``per`` says.
+    """
+
+    kind: Literal["amount", "rate", "level", "events"]
+    total_units: str
+    scale: float = 1.0
+    per: Literal["day", "month"] | None = None
+    is_water: bool = False
+    is_count: bool = False
+    may_be_negative: bool = True
+
+
+def meaning_of(data: xr.DataArray) -> Meaning:
+    """The meaning that the units, the name and CF's attributes give; by default, a level."""
+    stated = describe(data)
+    units, words = stated.units_label, _words(data)
+    if units == EVENTS:
+        return Meaning("events", units, is_count=True)
+    signed = stated.quantity in ("anomaly", "standardised") or bool(_SIGNED.search(words))
+    says_water, says_level = bool(_WATER.search(words)), bool(_LEVEL.search(words))
+    period = _PER_PERIOD.fullmatch(units)
+    whole = period[1] if period else units
+    per_month: Literal["month"] | None = "month" if period and period[2][0] in "mM" else None
+    depth, daily = (millimetres(whole, per) if units else None for per in ("1", "day"))
+    if depth and (says_water or period or (_is_gauge_depth(whole) and not says_level)):
+        total_units, scale = (whole, 1.0) if depth in _KEPT_DEPTHS else ("mm", depth)
+        return Meaning("amount", total_units, scale, per_month, True, may_be_negative=signed)
+    if daily and (says_water or _RAIN_RATES[0] <= daily <= _RAIN_RATES[1]):
+        return Meaning("rate", "mm", daily, "day", True, may_be_negative=signed)
+    if "time: sum" in str(data.attrs.get("cell_methods")) or whole.lower() in ("days", "hours"):
+        return Meaning("amount", whole, per=per_month, is_count=True, may_be_negative=signed)
+    counted = _COUNTED.search(f"{units.lower()} {words}")
+    is_sum = not (says_level or _AVERAGED.search(words))
+    if counted and is_sum and whole.lower() in ("", "1", counted[0]):
+        return Meaning("amount", counted[0], per=per_month, is_count=True, may_be_negative=signed)
+    if says_water and is_sum and not units:
+        return Meaning("amount", "", is_water=True, may_be_negative=signed)
+    is_flow_or_yield = units and any(size_in(units, other) for other in ("m3/s", "kg/m2"))
+    return Meaning("level", units, may_be_negative=signed or not is_flow_or_yield)
+
+
+def _is_gauge_depth(units: str) -> bool:
+    return millimetres(units) == 1 or round(size_in(units, "mm") or 0, 6) in _RAIN_GAUGE
+
+
+def _words(data: xr.DataArray) -> str:
+    """The words of its names; without any, those that all its places share, as in eastRain."""
+    names = [data.name, data.attrs.get("standard_name"), data.attrs.get("long_name")]
+    if data.name is None and "place" in data.coords:
+        each = [set(_spelt_out(place).split()) for place in data["place"].values.ravel()]
+        names += sorted(set.intersection(*each))
+    return _spelt_out(" ".join(map(str, filter(None, names))))
+
+
+def _spelt_out(name: object) -> str:
+    return re.sub("[^A-Za-z]+|(?<=[a-z])(?=[A-Z])", " ", anyascii(str(name))).lower()
