@@ -156,13 +156,13 @@ def test_a_field_tells_of_the_places_that_lean_on_others(yearly, oni, said):
 
 
 def test_a_bare_mean_is_called_one(monthly_rain, oni, said):
-    bare = monthly_rain.drop_attrs()
+    bare = monthly_rain.drop_attrs().rename("flow")
     found = ek.enso_impacts(bare, oni, season="DJF", forecast=said(1.0), test_years="2019")
     assert "as the mean of its months" in found.findings()["odds"]
 
 
 def test_the_limit_counts_only_places_with_values(yearly, oni, monkeypatch):
-    monkeypatch.setattr("ensokit.impacts.outcomes.MAX_VALUES", 3 * 70)
+    monkeypatch.setattr("ensokit.impacts.aggregation.MAX_VALUES", 3 * 70)
     values = yearly(0.5, places=6)
     with pytest.raises(ek.InputError, match="6 places over 70 years"):
         ek.enso_impacts(values, oni, season="DJF")

@@ -127,7 +127,7 @@ def _centre(length: int) -> int:
 
 def _with_shift(name: str) -> tuple[str, int]:
     """``OND-1`` as ``OND`` and -12 months."""
-    found = re.fullmatch(r"(.+?)([-+][12])", name.strip())
+    found = re.fullmatch(r"(.+?)([-+][012])", name.strip())
     return (found[1], 12 * int(found[2])) if found else (name, 0)
 
 
