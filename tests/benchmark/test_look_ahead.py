@@ -1,5 +1,6 @@
 import threading
 from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache
@@ -236,3 +237,19 @@ def test_a_fitted_estimator_that_is_fitted_anew_passes():
             return ek.Prediction(scaler.transform(now.values[-3:, :1]).ravel())
 
     assert verdict(Scales()) == "passed"
+
+
+@pytest.mark.parametrize("kind", [np.array, list])
+def test_a_plain_copy_of_another_series_is_not_cleared(kind):
+    other = kind(ORAS5["wwv"].values.tolist())
+    assert verdict(holding(other, lambda data, issue: data[len(data) // 2])) == "unclear"
+
+
+def test_a_file_that_another_thread_reads_is_seen(tmp_path):
+    (tmp_path / "future.csv").write_text("1.5")
+
+    def in_a_thread(path, issue):
+        with ThreadPoolExecutor() as pool:
+            return float(pool.submit(path.read_text).result())
+
+    assert verdict(holding(tmp_path / "future.csv", in_a_thread)) == "unclear"

@@ -128,3 +128,27 @@ def test_a_model_of_two_months_has_a_hindcast_of_months():
     assert list(tables) == ["probabilities", "monthly", "skill"]
     assert tables["skill"]["lead"].tolist() == [0, 1]
     assert set(tables["probabilities"]["averaging"]) == {1}
+
+
+def test_two_leads_are_not_called_a_range_and_pairs_in_a_list_are_groups():
+    cases = ek.match(ek.load("cpc").sel(issue=slice("2013", "2020")), ek.load("oni"), leads=(0, 8))
+    assert "leads 0 and 8." in cases.describe()
+    assert lead_groups([(1, 2), (3, 5), 8]) == lead_groups("1-2,3-5,8")
+
+
+def test_an_array_of_months_is_a_period_only_without_gaps():
+    dates = pd.date_range("2010", "2012", freq="MS")
+    assert months.period_text(dates) == months.period_text(xr.DataArray(dates)) == "2010-01:2012-01"
+    for gappy in (dates[::2], range(2010, 2016, 2)):
+        with pytest.raises(ek.InputError, match="no gaps"):
+            months.span(gappy)
+
+
+def test_edges_a_split_and_rivals_as_python_has_them():
+    forecast = ek.run_hindcast("ar2", issues=(2001, 2015)).forecast()[["mean", "sd"]]
+    typed = ek.run_verify(forecast, categories="-1,1", split="2008-01")
+    same(ek.run_verify(forecast, categories=(-1, 1), split=2008), typed)
+    asked = {"issues": (2011, 2015), "leads": 3}
+    named = ek.run_benchmark("ar1", reference="ar2", rivals="persistence", **asked)
+    objects = {"reference": ek.PeriodicAR(), "rivals": [ek.Persistence()]}
+    same(ek.run_benchmark("ar1", **objects, **asked), named)

@@ -151,21 +151,25 @@ def with_other_future(value: Any, *, issue: int, index: Floats) -> Any:
         return value.apply(changed)
     if isinstance(value, pd.Series) and _is_dated(value.index) and value.dtype.kind == "f":
         return value.where(months.ordinals(value.index) < issue, _other(value))
-    if type(value) is np.ndarray and value.dtype.kind == "f" and value.ndim in (1, 2):
-        return _plain_changed(value, index)
-    if type(value) is list and len(value) > 12 * LEAST_YEARS and isinstance(value[0], float):
+    if _is_many_numbers(value) and isinstance(value, list):
         return _plain_changed(np.array(value, float), index).tolist()
+    if _is_many_numbers(value) and value.ndim <= 2:
+        return _plain_changed(value, index)
+
     return value
 
 
 def with_other_values(value: Any) -> Any:
-    """Labelled data changed throughout, or an estimator without its fit; else the value."""
+    """Labelled data or many numbers changed throughout, or an estimator without its fit."""
     if isinstance(value, xr.Dataset):
         return value.assign({name: with_other_values(part) for name, part in value.items()})
     if isinstance(value, pd.DataFrame):
         return value.apply(with_other_values)
     if isinstance(value, xr.DataArray | pd.Series):
         return _other(value) if value.dtype.kind == "f" else value
+    if _is_many_numbers(value):
+        return _other(value) if isinstance(value, np.ndarray) else list(map(_other, value))
+
     is_estimator = hasattr(type(value), "get_params")
     # scikit-learn ends the names of what it has learnt with an underscore.
     learnt = [name for name in vars(value) if name.endswith("_")] if is_estimator else []
@@ -175,6 +179,13 @@ def with_other_values(value: Any) -> Any:
     for name in learnt:
         delattr(unfitted, name)
     return unfitted
+
+
+def _is_many_numbers(value: Any) -> bool:
+    """Whether a plain array or list is large enough to be a record, or what was learnt from one."""
+    if type(value) is list:
+        return len(value) > 12 * LEAST_YEARS and isinstance(value[0], float)
+    return type(value) is np.ndarray and value.dtype.kind == "f" and value.size > 12 * LEAST_YEARS
 
 
 def _has_dates(data: xr.Dataset | xr.DataArray) -> bool:

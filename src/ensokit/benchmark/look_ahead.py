@@ -66,10 +66,9 @@ def check_look_ahead(
     arrays and copies of the index that the model holds, and in what ensokit's readers give it.
     If the forecast moves, the check has ``failed``. The verdict is ``unclear`` if the model is
     random, if it opens data of its own, if its forecast depends on the dates, or if it uses
-    labelled data or a scikit-learn estimator that were prepared outside ``fit``.
+    data, a large array or a scikit-learn estimator that were prepared outside ``fit``.
 
-    It cannot see plain numbers that were learnt beforehand from later years, as a network's weights
-    or a choice of settings are.
+    It cannot see a few numbers or settings that were learnt beforehand from later years.
 
     Parameters
     ----------

@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 
 from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError
+from ensokit.core.months import runs
+from ensokit.core.words import listed
 
-Leads: TypeAlias = str | int | Iterable[str | int | range]
+Leads: TypeAlias = str | int | Iterable[str | int | range | tuple[int, int]]
 
 MAX_LEAD = 240
 # The number that a source gives to the issue month.
@@ -18,7 +20,10 @@ LEAD_CONVENTIONS = {"zero": 0.0, "half": 0.5, "one": 1.0}
 
 
 def lead_text(leads: Leads) -> str:
-    """Leads as text, from text, a number, a range, or a list of these. A range is one group."""
+    """Leads as text, from text, a number, a range, or a list of these.
+
+    A range is one group, and so is a pair of its ends inside a list.
+    """
     if isinstance(leads, range) and leads.step == 1 and len(leads):
         return f"{leads[0]}-{leads[-1]}"
     if (
@@ -26,7 +31,9 @@ def lead_text(leads: Leads) -> str:
         and not isinstance(leads, str)
         and getattr(leads, "ndim", 1) != 0
     ):
-        return ",".join(map(lead_text, leads))
+        ends = (map(lead_text, one if isinstance(one, tuple) else [one]) for one in leads)
+        return ",".join(map("-".join, ends))
+
     return str(np.asarray(leads)).removesuffix(".0")
 
 
@@ -45,6 +52,12 @@ def lead_groups(leads: Leads) -> dict[str, range]:
 def lead_list(leads: Leads) -> list[int]:
     """Every lead in leads such as ``0,1-2,3-5``, once and in order."""
     return sorted({lead for group in lead_groups(leads).values() for lead in group})
+
+
+def describe_leads(leads: ArrayLike) -> str:
+    """Such as ``lead 3``, ``leads 0 to 8`` or ``leads 0 and 8``."""
+    parts = [f"{run[0]} to {run[-1]}" if run.size > 1 else str(run[0]) for run in runs(leads)]
+    return f"{'leads' if np.size(leads) > 1 else 'lead'} {listed(parts)}"
 
 
 def convert_leads(values: ArrayLike, convention: str | None = None) -> Ints:

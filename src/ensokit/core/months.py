@@ -115,16 +115,25 @@ def season_from(earliest: int, season: str) -> int:
 
 
 def period_text(period: Period | None) -> str:
-    """A range as text, from text, a year, a date, or a pair, slice or range of those."""
+    """A range as text, from text, a year, a date, or a pair, slice, range or array of those."""
     if isinstance(period, slice):
         period = period.start, period.stop
-    if isinstance(period, range) and len(period):
-        period = period[0], period[-1]
+    if isinstance(period, range) or getattr(period, "ndim", 0) == 1:
+        period = _ends(np.asarray(period))
+
     if isinstance(period, tuple | list) and len(period) == 2:
         return ":".join("" if end is None else period_text(end) for end in period)
     if period is None or isinstance(period, str | int | np.integer):
         return ":" if period is None else str(period)
     return label(ordinal(period))
+
+
+def _ends(listing: NDArray[Any]) -> tuple[Any, Any]:
+    """The first and last of years or months that follow one another."""
+    steps = np.diff(listing if listing.dtype.kind == "i" else ordinals(listing))
+    if not listing.size or (steps != 1).any():
+        raise InputError("a period has no gaps; give its first and last month, as 1982-01:2019-06")
+    return listing[0], listing[-1]
 
 
 def span(period: Period | None) -> tuple[int | None, int | None]:
@@ -140,6 +149,14 @@ def span(period: Period | None) -> tuple[int | None, int | None]:
     if first is not None and last is not None and first > last:
         raise InputError(f"the range {text} runs backwards; write the earlier month first")
     return first, last
+
+
+def first_month(date: Period) -> int:
+    """The ordinal of a month, or of January of a year."""
+    first, _ = span(date)
+    if first is None:
+        raise InputError(f"{date!r} is not a month; write it as YYYY-MM")
+    return first
 
 
 def within(months: Ints, period: Period | None) -> Bools:

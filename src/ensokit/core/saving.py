@@ -26,7 +26,12 @@ def staged(folder: Path) -> Iterator[Path]:
     A file that is replaced keeps its permissions.
     """
     with tempfile.TemporaryDirectory(prefix=".ensokit-", dir=folder) as temporary:
-        yield Path(temporary)
+        try:
+            yield Path(temporary)
+        except OSError as error:
+            if error.errno and not error.filename:  # a full disk names no file
+                error.filename = str(folder)
+            raise
         written = sorted(Path(temporary).iterdir())
         for partial in written:
             with partial.open("rb+") as file:

@@ -4,6 +4,7 @@ import inspect
 import os
 import sys
 import sysconfig
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ _SYSTEM = "/proc/", "/sys/", "/dev/"
 _OTHER_SOURCES = {"sqlite3.connect": "a database", "socket.connect": "a connection"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Watch:
     """The names of what has been ``opened``, and a ``change`` for what the readers return."""
 
@@ -29,9 +30,11 @@ class Watch:
     depth: int  # of the calls around the block
     opened: list[str] = field(default_factory=list)
     written: set[str] = field(default_factory=set)
+    older_threads: list[threading.Thread] = field(default_factory=threading.enumerate)
 
 
-_current: ContextVar[Watch | None] = ContextVar("watch", default=None)
+_current: ContextVar[Watch | None] = ContextVar("watch")
+_under_way: list[Watch] = []
 
 
 @contextmanager
@@ -40,9 +43,12 @@ def watching(change: Callable[[Any], Any] | None = None) -> Iterator[list[str]]:
     _listen()
     watch = Watch(change, len(_frames()))
     token = _current.set(watch)
+    _under_way.append(watch)
     try:
         yield watch.opened
     finally:
+        _under_way.remove(watch)
+
         _current.reset(token)
 
 
@@ -51,7 +57,8 @@ def watched(read: Callable[Arguments, Data]) -> Callable[Arguments, Data]:
 
     @wraps(read)
     def reader(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Data:
-        watch = _current.get()
+        watch = _watch()
+
         token = _current.set(None)  # its own files and readers are part of this one reading
         try:
             data = read(*args, **kwargs)
@@ -72,6 +79,12 @@ def is_installed(file: str) -> bool:
     return "-packages" in file or Path(file).is_relative_to(sysconfig.get_path("stdlib"))
 
 
+def _watch() -> Watch | None:
+    """This thread's watch. A thread that was started inside a watch is under it too."""
+    new = (one for one in _under_way if threading.current_thread() not in one.older_threads)
+    return _current.get(next(new, None))
+
+
 @cache
 def _listen() -> None:
     sys.addaudithook(_on_event)  # a hook cannot be removed, so there is one for all watches
@@ -80,7 +93,7 @@ def _listen() -> None:
 def _on_event(event: str, details: tuple[Any, ...]) -> None:
     if event != "open" and event not in _OTHER_SOURCES:
         return
-    if (watch := _current.get()) is None:
+    if (watch := _watch()) is None:
         return
     if event != "open":
         watch.opened.append(_OTHER_SOURCES[event])

@@ -29,7 +29,8 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def separated(names: str | Iterable[str]) -> list[str]:
-    """Names from a list, or from text with commas between them."""
-    parts = names.split(",") if isinstance(names, str) else names
-    return [part.strip() for part in parts if part.strip()]
+def separated(names: object) -> list[str]:
+    """Words from a list, from one value, or from text with commas between them."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        names = str(names).split(",")
+    return [word for name in names if (word := str(name).strip())]

@@ -8,6 +8,7 @@ from ensokit.core import months
 from ensokit.core.description import CELSIUS, describe, labelled
 from ensokit.core.errors import InputError
 from ensokit.core.forecasts import as_forecast, stated_categories
+from ensokit.core.lines import fit_line
 from ensokit.core.months import Period
 from ensokit.core.series import SeriesLike, select
 from ensokit.ensembles.means import multi_model_mean
@@ -110,11 +111,12 @@ def implied_gaussian(forecast: xr.Dataset) -> xr.Dataset:
     """
     forecast = as_forecast(forecast)
     cuts, z, weight = _probits(forecast)
-    weight = weight / weight.sum("category").where((weight > 0).sum("category") > 1)
-    centre, level = ((weight * x).sum("category", skipna=False) for x in (cuts, z))
-    slope = (weight * (cuts - centre) * z).sum("category", skipna=False)
-    sd = (weight * (cuts - centre) ** 2).sum("category") / slope.where(slope > 1e-9)
-    fit = xr.Dataset({"mean": centre - sd * level, "sd": sd}).drop_attrs()
+    line = fit_line(cuts.values, z.values, weight.values)
+    sd = 1 / np.where(line.slope > 1e-9, line.slope, np.nan)
+    cases = z.isel(category=0, drop=True)
+    fit = xr.Dataset({"mean": cases.copy(data=-line.intercept * sd), "sd": cases.copy(data=sd)})
+    fit = fit.drop_attrs()
+
     return labelled(fit, describe(forecast), units=CELSIUS)
 
 

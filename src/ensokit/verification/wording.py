@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
+from ensokit.core.leads import describe_leads
 from ensokit.core.words import counted, listed
 from ensokit.verification.averages import SCORES
 from ensokit.verification.groups import extent
@@ -21,7 +22,7 @@ def matched(cases: xr.Dataset) -> str:
     scored, settings = cases["scored"], cases.attrs
     issue, lead = extent(cases)
     issues = months.describe(issue, 3)
-    leads = f"leads {lead[0]} to {lead[-1]}" if lead.size > 1 else f"lead {lead[0]}"
+    leads = describe_leads(lead)
     across = "".join(f" over {scored.sizes[dim]} {dim}s" for dim in scored.dims[:-2])
     lines = [
         f"{counted(int(scored.sum()), 'case')}{across}; issues {issues}; {leads}.",

@@ -26,7 +26,7 @@ from ensokit.core.options import InputOptions, ObsOptions, file_options, observa
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import last_month, select
 from ensokit.core.words import listed, separated
-from ensokit.forecasting.choice import is_built_in, running
+from ensokit.forecasting.choice import ModelLike, is_built_in, model_name, running
 from ensokit.forecasting.hindcast import predict_all, tabulate
 from ensokit.forecasting.models import MODELS
 from ensokit.forecasting.models.baselines import Persistence
@@ -61,8 +61,8 @@ def run_benchmark(
     obs: "Input | None" = None,
     issues: Period | None = None,
     leads: Leads | None = None,
-    reference: str | None = None,
-    rivals: str | Sequence[str] | None = None,
+    reference: ModelLike | None = None,
+    rivals: str | Sequence[ModelLike] | None = None,
     any_index: bool = False,
     inputs: ModelInputs | None = None,
     **options: Unpack[InputOptions],
@@ -111,7 +111,10 @@ def run_benchmark(
             raise InputError(f"a track fixes what {listed(stated)} would set; leave one out")
         issues, leads = fixed.issues, fixed.leads
     issues, leads = ISSUES if issues is None else issues, LEADS if leads is None else leads
-    reference = reference or (fixed.reference if fixed else "ar2")
+    reference = _called(reference or (fixed.reference if fixed else "ar2"), given)
+    if rivals is not None and not isinstance(rivals, str):
+        rivals = [_called(rival, given) for rival in rivals]
+
     names = _rival_names(rivals, fixed.rivals if fixed else RIVALS, reference, given)
     models = {name: one for name, one in given.items() if not isinstance(one, xr.Dataset)}
     everyone = [*models.values(), *(_MODELS[name] for name in names if name in _MODELS)]
@@ -180,8 +183,15 @@ def _entered(
     return forecasts, checks
 
 
+def _called(model: ModelLike, given: Mapping[str, object]) -> str:
+    """The name of a rival or of the reference. A model of the user's must be an entrant."""
+    if isinstance(model, str):
+        return model
+    return next((name for name, one in given.items() if one is model), model_name(model))
+
+
 def _rival_names(
-    asked: str | Sequence[str] | None,
+    asked: str | Sequence[ModelLike] | None,
     usual: tuple[str, ...],
     reference: str,
     given: Mapping[str, object],
@@ -193,7 +203,10 @@ def _rival_names(
     else:
         names = separated(asked)
     if unknown := [name for name in names if name not in known]:
-        raise InputError(f"there is no rival {unknown[0]}; choose among {', '.join(known)}")
+        raise InputError(
+            f"there is no rival {unknown[0]}; choose among {', '.join(known)}, "
+            "or give it as an entrant"
+        )
     names += [reference] if reference in known else []
     for name in given.keys() & names:
         if given[name] is not _MODELS.get(name):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,8 @@ def run_data_list(name: str | None = None) -> StoreResult:
     """
     if name is None:
         return _result().with_tables({"datasets": listing.datasets()})
+    if not isinstance(name, str):
+        raise InputError("name one data set, such as oni; or none, to list them all")
     files = listing.files(name)
     return _result(repairs=listing.repairs(name)).with_tables({"files": files})
 
@@ -94,7 +97,7 @@ def run_data_import(*paths: FilePath, as_: str | None = None, replace: bool = Fa
         raise InputError(f"no data set is called {as_}; choose one of {', '.join(SOURCES)}")
     before = manifest.entries()
     accepted, skipped = {}, []
-    for path in _files(map(Path, paths)):
+    for path in _files(paths):
         try:
             accepted[path] = filing.imported(path, as_)
         except (InputError, OSError) as error:
@@ -202,10 +205,13 @@ def _result(**topics: list[str]) -> StoreResult:
     return StoreResult(xr.Dataset(sentences))
 
 
-def _files(paths: Iterable[Path]) -> Iterator[Path]:
+def _files(paths: Iterable[FilePath]) -> Iterator[Path]:
     """Files, and those inside folders apart from hidden ones and the store's own."""
     own = manifest.home().resolve()
-    for path in paths:
+    for given in paths:
+        if not isinstance(given, str | PathLike):
+            raise InputError("give each file as an argument of its own, as in `*files`")
+        path = Path(given)
         if not path.exists():
             raise InputError("no such file or folder", path)
         if not path.is_dir():

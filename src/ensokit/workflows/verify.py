@@ -123,7 +123,7 @@ def run_verify(
         if "+" not in name:
             raise InputError(f"`blend={name}` names one forecast; write two or more as A+B")
         cases = cases.blend(*name.split("+"), name=name)
-    split = None if split is None else months.label(months.ordinal(split))
+    split = None if split is None else months.label(months.first_month(split))
     layout = Layout(leads, split, separated(by or []), intervals)
     layout.check(cases.data)
     cases = Cases(cases.data.assign_attrs(layout.attrs()))
@@ -228,7 +228,7 @@ def _has_several_models(forecast: xr.Dataset) -> bool:
 
 
 def _categories(
-    text: str | Categories | None, scheme: str | None, given: Forecasts
+    text: str | Sequence[float] | Categories | None, scheme: str | None, given: Forecasts
 ) -> Categories | None:
     if scheme == "quartile" and text not in (None, "enso"):
         raise InputError("quartiles are categories of their own; leave `categories=` out")
@@ -237,10 +237,10 @@ def _categories(
         return carried.pop() if len(carried) == 1 else ENSO
     if isinstance(text, Categories):
         return text
-    if text in _NAMED_CATEGORIES:
+    if isinstance(text, str) and text in _NAMED_CATEGORIES:
         return _NAMED_CATEGORIES[text]
     try:
-        edges = tuple(float(edge) for edge in text.split(","))
+        edges = tuple(float(edge) for edge in separated(text))
     except ValueError:
         raise InputError(
             f"`categories={text}`: use enso, strength, none or edges as -1,1"
