@@ -16,6 +16,7 @@ from ensokit.report.packing import packed_panel
 from ensokit.report.parts import Panel, TablePart
 from ensokit.report.sections import forecasts, headline, past, record
 from ensokit.workflows.report.additions import checked_additions, read_additions
+from ensokit.workflows.report.choices import OutlookChoices
 from ensokit.workflows.report.forecasts import forecasts_section, outlook_section, past_section
 from ensokit.workflows.report.record import record_section
 from ensokit.workflows.report.studies import models_section
@@ -44,7 +45,9 @@ def own():
 
 
 def gathered(own):
-    return forecasts_section({"ONI": outlook_section("ONI", 0)}, {"ONI": past_section("ONI")}, own)
+    return forecasts_section(
+        {"ONI": outlook_section("ONI", OutlookChoices())}, {"ONI": past_section("ONI")}, own
+    )
 
 
 @pytest.fixture(scope="module")

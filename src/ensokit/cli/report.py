@@ -1,16 +1,40 @@
 """``ensokit report``."""
 
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import field, make_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Exit, Option
 
 from ensokit.cli import options
+from ensokit.cli.impacts import ImpactsOptions
+from ensokit.cli.outlook import OutlookOptions
 from ensokit.core.options import ObsOptions, ReadOptions
 
 
 def _own(metavar: str, text: str) -> Any:
     return Option(metavar=metavar, help=text, rich_help_panel="Add your own")
+
+
+def _borrowed(group: type, names: Mapping[str, str], panel: str) -> Any:
+    """A group of another command's options, each under the name that it has here."""
+    fields = []
+    for name, (annotation, default) in options.members(group).items():
+        if name in names:
+            kind, option = map(copy, get_args(annotation))
+            option.rich_help_panel = option.rich_help_panel or panel
+            fields.append((names[name], Annotated[kind, option], field(default=default)))
+    return make_dataclass(group.__name__, fields)
+
+
+_OF_OUTLOOK = {name: name for name in ("issue", "definition", "add", "seed")}
+# The whole page has one issue, and --forecast is a forecast to score.
+_OF_IMPACTS = {name: name for name in options.members(ImpactsOptions) if name not in _OF_OUTLOOK}
+_OF_IMPACTS["forecast"] = "impacts_forecast"
+OutlookGroup: Any = _borrowed(OutlookOptions, _OF_OUTLOOK, "The outlook")
+ImpactsGroup: Any = _borrowed(ImpactsOptions, _OF_IMPACTS, "With --impacts")
 
 
 def report(
@@ -22,13 +46,11 @@ def report(
     forecast: Annotated[list[str] | None, _own("[NAME=]FILE", "A forecast to score.")] = None,
     ensemble: Annotated[list[str] | None, _own("[NAME=]FILE", "Hindcasts to diagnose.")] = None,
     impacts: Annotated[
-        str | None, _own("FILE", "A rain, river or crop to relate to the outlook.")
+        str | None, _own("FILE|NAME", "A rain, river or crop to relate to the outlook.")
     ] = None,
-    season: Annotated[str | None, _own("SEASON,...", "Its seasons, as OND,Jun-Sep.")] = None,
-    place: Annotated[str | None, _own("NAME", "One place of its table.")] = None,
-    at: Annotated[str | None, _own("LAT,LON", "One cell of its grid, as 17.8S,31.0E.")] = None,
-    seed: options.Seed = 0,
     *,
+    of_outlook: OutlookGroup,
+    of_impacts: ImpactsGroup,
     read: ReadOptions,
     obs_read: ObsOptions,
 ) -> None:
@@ -37,13 +59,20 @@ def report(
     from ensokit.cli.output import say
     from ensokit.report.page import check_destination, write_page
     from ensokit.workflows.report.additions import read_additions
+    from ensokit.workflows.report.choices import OutlookChoices
 
     check_destination(out)
+    choices = OutlookChoices(**vars(of_outlook))
+    asked = {
+        theirs: getattr(of_impacts, ours)
+        for theirs, ours in _OF_IMPACTS.items()
+        if getattr(of_impacts, ours) != getattr(ImpactsGroup, ours)
+    }
     complete = refresh() if update else True
     own = read_additions(
-        series, forecast or [], ensemble or [], impacts, season, place, at, **read, **obs_read
+        series, forecast or [], ensemble or [], impacts, asked, choices, **read, **obs_read
     )
-    headline = write_page(out, own, seed=seed, parallel=True)
+    headline = write_page(out, own, choices, parallel=True)
     say(f"{headline}\n\nWrote {out}")
     if not complete:
         raise Exit(1)

@@ -18,7 +18,8 @@ from ensokit.report.parts import Panel
 
 # In the order in which they are joined into one script.
 SCRIPTS = (
-    "age", "unpack", "tables", "download", "axes", "traces", "readout", "chart", "panel", "main",
+    "age", "unpack", "tables", "download", "axes", "traces", "readout", "chart", "map",
+    "panel", "main",
 )  # fmt: skip
 STYLES = "page", "headline", "parts", "print"
 _LIBRARY = "plotly/package_data/plotly.min.js"  # read without importing the package

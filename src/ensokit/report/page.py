@@ -13,10 +13,12 @@ from ensokit.core.errors import InputError, note
 from ensokit.core.saving import replacing
 from ensokit.core.series import SeriesLike
 from ensokit.impacts.result import Impacts
+from ensokit.indices.definitions import Definition
 from ensokit.report.drawing import render
 from ensokit.report.packing import assets
 from ensokit.report.work import every_section
 from ensokit.workflows.report.additions import Additions, checked_additions
+from ensokit.workflows.report.choices import OutlookChoices
 
 # The titles of the sections after the first screen, in order.
 OPEN = {
@@ -44,6 +46,8 @@ _SUMMARY = "status", "state", "outlook"
 def write_report(
     path: str | os.PathLike[str],
     *,
+    issue: str | None = None,
+    definition: str | Definition | None = None,
     series: "SeriesLike | None" = None,
     forecasts: Mapping[str, xr.Dataset] = {},
     ensembles: Mapping[str, xr.Dataset] = {},
@@ -57,6 +61,8 @@ def write_report(
     ----------
     path
         The page, ending in ``.html`` or ``.htm``. It is written whole or not at all.
+    issue, definition
+        The month of the outlook and what counts as an event, as for `best_outlook`.
     series
         One series on ``time``, to take the place of Niño 3.4 in the evolution section.
     forecasts
@@ -77,7 +83,7 @@ def write_report(
     """
     check_destination(Path(path))
     own = checked_additions(series, forecasts, ensembles, impacts)
-    return write_page(Path(path), own, seed=seed, parallel=parallel)
+    return write_page(Path(path), own, OutlookChoices(issue, definition, seed), parallel=parallel)
 
 
 def check_destination(path: Path) -> None:
@@ -105,18 +111,18 @@ def _sealed(page: bytes) -> str:
     return f"{hashlib.sha256(page).hexdigest()} -->\n"
 
 
-def write_page(path: Path, own: Additions, *, seed: int, parallel: bool) -> str:
+def write_page(path: Path, own: Additions, choices: OutlookChoices, *, parallel: bool) -> str:
     """`write_report` for a destination and additions that have been checked."""
-    page, summary = _page(own, seed, parallel)
+    page, summary = _page(own, choices, parallel)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as unfinished:
         unfinished.write_bytes(page.encode() + (_SEAL + _sealed(page.encode())).encode())
     return summary
 
 
-def _page(own: Additions, seed: int, parallel: bool) -> tuple[str, str]:
+def _page(own: Additions, choices: OutlookChoices, parallel: bool) -> tuple[str, str]:
     """The page, and its summary for a terminal."""
-    issued, drawn = every_section(own, seed, parallel)
+    issued, drawn = every_section(own, choices, parallel)
     page = render(
         "page",
         drawn=drawn,

@@ -41,7 +41,7 @@ class Axis:
     column: str
     title: str = ""
     _: KW_ONLY
-    format: Literal["number", "signed", "percent"] = "number"
+    format: Literal["number", "signed", "percent", "longitude", "latitude"] = "number"
     names: str = ""
     limits: tuple[float, float] | None = None
     rules: Mapping[float, str] = field(default_factory=dict)
@@ -99,6 +99,28 @@ class Heatmap(Part):
     z: Axis
     colours: Sequence[str]
     height: int = 340
+
+
+@dataclass(frozen=True)
+class Map(Part):
+    """The cells of a grid on ``lons`` and ``lats``, with the outline of the ``land``.
+
+    ``colours`` run between the limits of ``z``, or are pairs of a name in ``z`` and its colour.
+    ``point`` is a column to read out in place of the value. ``dots`` gives the label of each
+    column that marks cells. A map ``of_sea`` has the land on top. `grid_map` makes one.
+    """
+
+    x: Axis
+    y: Axis
+    z: Axis
+    colours: Sequence[str] | Sequence[tuple[str, str]]
+    _: KW_ONLY
+    lons: Sequence[float]
+    lats: Sequence[float]
+    land: str
+    point: str
+    dots: Mapping[str, str]
+    of_sea: bool
 
 
 @dataclass(frozen=True)

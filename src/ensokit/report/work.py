@@ -11,6 +11,7 @@ from typing import Any
 
 from ensokit.report.drawing import Drawn, draw
 from ensokit.workflows.report.additions import Additions
+from ensokit.workflows.report.choices import OutlookChoices
 from ensokit.workflows.report.forecasts import (
     ForecastsSection,
     forecasts_section,
@@ -32,16 +33,16 @@ _WORKERS = 2
 
 
 def every_section(
-    own: Additions, seed: int, parallel: bool
+    own: Additions, choices: OutlookChoices, parallel: bool
 ) -> tuple[ForecastsSection, dict[str, Drawn]]:
     """The forecasts, and each section by name. The slowest work is begun first."""
     with _workers(parallel) as begin:
         indices = indices_at_hand()
         pasts = {index: begin(past_section, index) for index in indices}
-        outlooks = {index: begin(outlook_section, index, seed) for index in indices}
+        outlooks = {index: begin(outlook_section, index, choices) for index in indices}
         jobs = [
-            begin(_gathered, ["models"], models_section, own, seed),
-            begin(_gathered, ["evolution"], evolution_section, own, seed),
+            begin(_gathered, ["models"], models_section, own, choices.seed),
+            begin(_gathered, ["evolution"], evolution_section, own, choices.seed),
             begin(_gathered, ["data"], data_section, own),
             begin(_gathered, ["leaderboard"], leaderboard_section, pasts["ONI"]().past),
         ]

@@ -12,6 +12,7 @@ function escaped(text) {
 }
 
 function formatted(value, format) {
+  if (format === "longitude" || format === "latitude") return inDegrees(value, format);
   if (format === "percent") {
     if (value >= 0.995) return "over 99%";
     if (value < 0.005) return "under 1%";

@@ -16,19 +16,25 @@ function fillKey(figure, series) {
   figure.querySelector(".key").replaceChildren(...entries);
 }
 
-function layoutOf(part, x, y, width) {
+function plainLayout(width) {
   const { fontFamily, color } = getComputedStyle(document.body);
-  const alongX = !(part.nearest || part.z || y.isName);
   return {
     width,
-    height: y.isName ? 50 + ROW_HEIGHT * y.order.length : part.height,
-    minreducedheight: ROW_HEIGHT / 2,
-    margin: { l: 8, r: 14, t: 8, b: 8, pad: 2 },
     font: { family: fontFamily, size: 12, color },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     showlegend: false,
     dragmode: false,
+  };
+}
+
+function layoutOf(part, x, y, width) {
+  const alongX = !(part.nearest || part.z || y.isName);
+  return {
+    ...plainLayout(width),
+    height: y.isName ? 50 + ROW_HEIGHT * y.order.length : part.height,
+    minreducedheight: ROW_HEIGHT / 2,
+    margin: { l: 8, r: 14, t: 8, b: 8, pad: 2 },
     barmode: "relative",
     bargap: 0.12,
     hovermode: alongX ? "x" : y.isName ? "y" : "closest",

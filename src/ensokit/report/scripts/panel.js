@@ -16,7 +16,7 @@ class Figure {
     this.drawnWidth = 0;
     node.querySelector(".caption").textContent = textOf(part.caption, choice);
     node.classList.toggle("empty", !this.rows.length);
-    if (part.type === "Table") fillTable(node, part, this.rows);
+    if (part.type === "TablePart") fillTable(node, part, this.rows);
   }
 
   // A chart is drawn when it is first in the open, and again when its width changes.
@@ -25,7 +25,8 @@ class Figure {
     const width = this.plot.clientWidth;
     if (!width || width === this.drawnWidth) return;
     this.drawnWidth = width;
-    drawChart(this.node, this.part, this.rows, this.readout);
+    const drawPart = this.part.type === "Map" ? drawMap : drawChart;
+    drawPart(this.node, this.part, this.rows, this.readout);
   }
 }
 

@@ -92,17 +92,22 @@ function seriesOf(chart, rows) {
     .filter((series) => series.rows.length);
 }
 
-function cells(heatmap, rows, x, y) {
-  const { z, colours } = heatmap;
+function colourScale({ z, colours }) {
   return {
-    ...points(rows, x, y),
-    type: "heatmap",
-    z: rows.map((row) => row[z.column]),
-    customdata: undefined,
     hoverongaps: false,
     zmin: z.limits[0],
     zmax: z.limits[1],
     colorscale: colours.map((colour, k) => [k / (colours.length - 1), colour]),
     colorbar: { thickness: 10, outlinewidth: 0, xpad: 4, ypad: 0, tickfont: { size: 12 } },
+  };
+}
+
+function cells(heatmap, rows, x, y) {
+  return {
+    ...points(rows, x, y),
+    ...colourScale(heatmap),
+    type: "heatmap",
+    z: rows.map((row) => row[heatmap.z.column]),
+    customdata: undefined,
   };
 }

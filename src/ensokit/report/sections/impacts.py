@@ -10,7 +10,8 @@ from ensokit.impacts.brief import brief_tables
 from ensokit.impacts.names import outcome_name, when
 from ensokit.impacts.result import Impacts
 from ensokit.report.common import CHANCE_AXIS, LOW_TO_HIGH, PHASE_KEYS
-from ensokit.report.parts import Axis, Chart, Heatmap, Mark, Panel, Part, TablePart, chosen_by
+from ensokit.report.maps import grid_map
+from ensokit.report.parts import Axis, Chart, Mark, Panel, Part, TablePart, chosen_by
 from ensokit.workflows.report.studies import ImpactsSection
 
 MOST_PLACES = 100  # that are drawn one by one
@@ -31,7 +32,7 @@ def content(section: ImpactsSection) -> dict[str, Any]:
     sentences = [found[topic] for topic in _TOPICS if topic in found]
     panels = [_brief(title, table) for title, table in brief_tables(impacts.data).items()]
     if places > 1 and impacts.is_grid and places <= MOST_CELLS:
-        panels.insert(0, _map(impacts))
+        panels.insert(0, _map(impacts, section.borders))
     elif places > MOST_PLACES:
         sentences.append("`ensokit impacts` gives each place's numbers, and a grid's maps.")
     elif impacts.data["correlation"].count() and impacts.settings.statistic != "listed":
@@ -40,17 +41,17 @@ def content(section: ImpactsSection) -> dict[str, Any]:
     return texts | {"sentences": sentences, "panels": panels}
 
 
-def _map(impacts: Impacts) -> Panel:
+def _map(impacts: Impacts, borders: dict[str, Any]) -> Panel:
     cells = impacts.maps()[["correlation", "significant"]].reset_coords(drop=True).to_dataframe()
-    heatmap = Heatmap(
+    heatmap = grid_map(
         "impact_map",
         f"The link with {impacts.settings.index_name}",
-        "El Niño lowers it in brown cells, and raises it in teal ones. Pale cells may be luck.",
+        "El Niño lowers it in brown cells, and raises it in teal ones.",
         cells.round(2).reset_index(),
-        Axis("lon", "Longitude"),
-        Axis("lat", "Latitude"),
         Axis("correlation", "correlation", limits=(-1, 1)),
         LOW_TO_HIGH,
+        borders=borders,
+        dots={"significant": "Significant"},
     )
     return chosen_by(heatmap, {"season": "Season"})
 

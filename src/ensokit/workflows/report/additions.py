@@ -18,9 +18,10 @@ from ensokit.indices.sst import in_celsius
 from ensokit.io.declarations import read_each, refuse_options
 from ensokit.workflows import inputs
 from ensokit.workflows.impacts import run_impacts
-from ensokit.workflows.outlook import best_outlook
+from ensokit.workflows.report.choices import OutlookChoices
 
 AGENCIES = {"CPC": "cpc", "IRI": "iri"}
+_OF_FORECASTS = "index", "averaging", "lead_convention"
 
 
 @dataclass(frozen=True)
@@ -71,42 +72,55 @@ def read_additions(
     forecast: Sequence[str] = (),
     ensemble: Sequence[str] = (),
     impacts: str | None = None,
-    season: str | None = None,
-    place: str | None = None,
-    at: str | None = None,
+    of_impacts: Mapping[str, Any] = {},
+    choices: OutlookChoices = OutlookChoices(),  # noqa: B008, it is frozen
     **options: Unpack[InputOptions],
 ) -> Additions:
     """Additions from files, each forecast and ensemble as ``[NAME=]FILE``.
 
-    ``season``, ``place`` and ``at`` are those of `run_impacts`. The ``obs_`` options describe the
-    series, and the others the other files. A series that is the only file takes either.
+    ``of_impacts`` are options of `run_impacts`. The ``obs_`` options describe the series, or else
+    the index behind the impacts. The others describe the outcome, or else the forecasts and
+    ensembles; where there are both, only `_OF_FORECASTS` go to these. A series that is the only
+    file takes either kind.
     """
     read = file_options(options)
-    others = forecast or ensemble or impacts
-    if not impacts and (season or place or at):
-        raise InputError("`season=`, `place=` and `at=` choose from a file; give it as `impacts=`")
-    if not (series or others):
+    has_forecasts = bool(forecast or ensemble)
+    if of_impacts and not impacts:
+        option = next(iter(of_impacts)).replace("forecast", "impacts_forecast")
+        raise InputError(f"`{option}=` applies to an outcome; give its file as `impacts=`")
+    if not (series or has_forecasts or impacts):
         refuse_options(read, list(read), "no file of your own is given")
-    with observation_options(options) as obs_read, collect_notes() as series_notes:
-        if not series:
+    for_outcome: dict[str, Any] = {}
+    if impacts:
+        for_outcome = {k: v for k, v in read.items() if not (has_forecasts and k in _OF_FORECASTS)}
+        read = file_options({k: v for k, v in read.items() if k not in for_outcome})
+    with observation_options(options) as obs_read, collect_notes() as notes:
+        if series:
+            own_series = inputs.series(series, **(obs_read if has_forecasts else read | obs_read))
+        elif "obs" in of_impacts:
+            for_outcome |= {f"obs_{name}": value for name, value in obs_read.items()}
+        else:
             refuse_options(obs_read, list(obs_read), "no `series=` is given")
-        obs_read = obs_read if others else read | obs_read
-        own_series = inputs.series(series, **obs_read) if series else None
     forecast_files, ensemble_files = inputs.by_name(forecast), inputs.by_name(ensemble)
     readers: list[Callable[..., Any]] = []
     readers += [partial(inputs.forecast, *files) for files in forecast_files.values()]
     readers += [partial(inputs.ensemble, *files) for files in ensemble_files.values()]
-    if impacts:
-        with collect_notes():  # they are not about the user's file, and the page gives them
-            outlook = best_outlook()
-        chosen = partial(run_impacts, season=season, place=place, at=at, forecast=outlook)
-        readers.append(partial(chosen, impacts))
-    with collect_notes() as notes:
+    with collect_notes() as forecast_notes:
         found = iter(read_each(lambda reader, suited: reader(**suited), readers, read))
     forecasts = {name: next(found) for name in forecast_files}
     ensembles = {name: next(found) for name in ensemble_files}
-    own = checked_additions(own_series, forecasts, ensembles, next(found, None))
-    return replace(own, notes=[*series_notes, *notes])
+    with collect_notes():  # the result keeps them
+        outcome = impacts_of(impacts, choices, **of_impacts, **for_outcome) if impacts else None
+    own = checked_additions(own_series if series else None, forecasts, ensembles, outcome)
+    return replace(own, notes=[*notes, *forecast_notes, *own.notes])
+
+
+def impacts_of(outcome: str, choices: OutlookChoices, **options: Any) -> Impacts:
+    """`run_impacts` with the report's own outlook, unless another forecast or index is named."""
+    if not options.keys() & {"forecast", "obs"}:
+        with collect_notes():  # they are not about the outcome, and the page gives them
+            options["forecast"] = choices.outlook()
+    return run_impacts(outcome, issue=choices.issue, **options)
 
 
 def _anomaly_forecast(name: str, forecast: xr.Dataset) -> xr.Dataset:

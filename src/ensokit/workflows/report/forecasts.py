@@ -16,8 +16,9 @@ from ensokit.outlook.contents import index_label
 from ensokit.outlook.result import Outlook
 from ensokit.store.stored import available
 from ensokit.workflows import inputs
-from ensokit.workflows.outlook import best_outlook, past_forecasts
+from ensokit.workflows.outlook import past_forecasts
 from ensokit.workflows.report.additions import AGENCIES, Additions
+from ensokit.workflows.report.choices import OutlookChoices
 from ensokit.workflows.report.section import Section, gathers
 
 SHOWN_ISSUES = "2002-01:"  # the plume begins in that year
@@ -73,10 +74,10 @@ def indices_at_hand() -> list[str]:
 
 
 @gathers
-def outlook_section(index: str, seed: int) -> OutlookSection:
+def outlook_section(index: str, choices: OutlookChoices) -> OutlookSection:
     section = OutlookSection()
     with _needed(section, index):
-        section.outlook = best_outlook(index=None if index == "ONI" else "roni", seed=seed)
+        section.outlook = choices.outlook(index)
     return section
 
 

@@ -1,7 +1,7 @@
 """The sections that are one command's result: models, evolution, impacts, leaderboard and data."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import xarray as xr
@@ -16,6 +16,7 @@ from ensokit.diagnosis.fidelity import Fidelity
 from ensokit.diagnosis.skill import hindcast_cases
 from ensokit.evolution.study import EvolutionStudy, evolution_study
 from ensokit.impacts.result import Impacts
+from ensokit.store.builtin import borders
 from ensokit.store.listing import datasets
 from ensokit.store.sources import SOURCES
 from ensokit.store.stored import available
@@ -118,6 +119,7 @@ def data_section(own: Additions) -> DataSection:
 class ImpactsSection(Section):
     is_example: bool
     impacts: Impacts | None = None
+    borders: dict[str, Any] = field(default_factory=borders)
 
 
 @gathers
