@@ -99,6 +99,7 @@ from .verification.scores import crps_gaussian as crps_gaussian
 from .verification.scores import log_score as log_score
 from .verification.scores import rps as rps
 from .workflows.benchmark import run_benchmark as run_benchmark
+from .workflows.brief import write_brief as write_brief
 from .workflows.data import StoreResult as StoreResult
 from .workflows.data import run_data_import as run_data_import
 from .workflows.data import run_data_list as run_data_list
