@@ -1,16 +1,14 @@
 """The report: its sections in one self-contained page."""
 
-import hashlib
 import os
-import stat
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
 import xarray as xr
 
-from ensokit.core.errors import InputError, note
-from ensokit.core.saving import replacing
+from ensokit.core.errors import note
+from ensokit.core.pages import check_page, save_page
 from ensokit.core.series import SeriesLike
 from ensokit.impacts.result import Impacts
 from ensokit.indices.definitions import Definition
@@ -39,7 +37,6 @@ FOLDED = {
     "data": "Data, versions and credit",
 }
 _TITLE = "<title>El Niño and La Niña: outlook and track record</title>"
-_SEAL = "\n<!-- SHA-256 of the page above: "
 _SUMMARY = "status", "state", "outlook"
 
 
@@ -88,35 +85,13 @@ def write_report(
 
 def check_destination(path: Path) -> None:
     """Refuse a name that is not that of a web page, or a file that is not an untouched report."""
-    if path.is_dir():
-        raise InputError(f"this is a folder; name the page, as {path / 'report.html'}", path)
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(
-            "the report is a web page, so its name must end in .html; a browser prints it to PDF",
-            path,
-        )
-    if not path.is_file():
-        return
-    page, _, seal = path.read_bytes().partition(_SEAL.encode())
-    is_changed = bool(seal) and seal.decode(errors="replace") != _sealed(page)
-    if _TITLE.encode() not in page or is_changed or not path.stat().st_mode & stat.S_IWUSR:
-        raise InputError(
-            "this file is read-only, has been changed, or is not a report; move it, or choose "
-            "another name",
-            path,
-        )
-
-
-def _sealed(page: bytes) -> str:
-    return f"{hashlib.sha256(page).hexdigest()} -->\n"
+    check_page(path, "report", _TITLE)
 
 
 def write_page(path: Path, own: Additions, choices: OutlookChoices, *, parallel: bool) -> str:
     """`write_report` for a destination and additions that have been checked."""
     page, summary = _page(own, choices, parallel)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as unfinished:
-        unfinished.write_bytes(page.encode() + (_SEAL + _sealed(page.encode())).encode())
+    save_page(path, page)
     return summary
 
 
