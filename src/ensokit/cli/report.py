@@ -9,8 +9,10 @@ from typing import Annotated, Any, get_args
 from typer import Exit, Option
 
 from ensokit.cli import options
+from ensokit.cli.brief import BriefOptions
 from ensokit.cli.impacts import ImpactsOptions
 from ensokit.cli.outlook import OutlookOptions
+from ensokit.core.errors import InputError
 from ensokit.core.options import ObsOptions, ReadOptions
 
 
@@ -29,6 +31,7 @@ def _borrowed(group: type, names: Mapping[str, str], panel: str) -> Any:
     return make_dataclass(group.__name__, fields)
 
 
+_OUT = "The page to write. By default ensokit-report.html, or ensokit-brief.html."
 _OF_OUTLOOK = {name: name for name in ("issue", "definition", "add", "seed")}
 # The whole page has one issue, and --forecast is a forecast to score.
 _OF_IMPACTS = {name: name for name in options.members(ImpactsOptions) if name not in _OF_OUTLOOK}
@@ -38,9 +41,8 @@ ImpactsGroup: Any = _borrowed(ImpactsOptions, _OF_IMPACTS, "With --impacts")
 
 
 def report(
-    out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")] = Path(
-        "ensokit-report.html"
-    ),
+    out: Annotated[Path | None, Option(metavar="FILE.html", help=_OUT)] = None,
+    brief: Annotated[bool, Option("--brief", help="Write one printed page, to sign.")] = False,
     update: Annotated[bool, Option("--update", help="Download today's data first.")] = False,
     series: Annotated[str | None, _own("FILE", "Observations whose evolution to study.")] = None,
     forecast: Annotated[list[str] | None, _own("[NAME=]FILE", "A forecast to score.")] = None,
@@ -50,6 +52,7 @@ def report(
     ] = None,
     *,
     of_outlook: OutlookGroup,
+    of_brief: BriefOptions,
     of_impacts: ImpactsGroup,
     read: ReadOptions,
     obs_read: ObsOptions,
@@ -57,10 +60,23 @@ def report(
     """Write one web page: the outlook, past forecasts, the track record and impacts."""
     from ensokit.cli.data import refresh
     from ensokit.cli.output import say
-    from ensokit.report.page import check_destination, write_page
     from ensokit.workflows.report.additions import read_additions
     from ensokit.workflows.report.choices import OutlookChoices
 
+    if brief:
+        from ensokit.workflows.brief import check_destination, write_brief
+
+        if series or forecast or ensemble or impacts:
+            raise InputError(
+                "the brief has no place for `series=`, `forecast=` or `ensemble=`; leave them "
+                "out, or leave out `brief=True`"
+            )
+    else:
+        from ensokit.report.page import check_destination, write_page
+
+        for name in of_brief.given():
+            raise InputError(f"`{name}=` applies only to the brief; add `brief=True`")
+    out = out or Path("ensokit-brief.html" if brief else "ensokit-report.html")
     check_destination(out)
     choices = OutlookChoices(**vars(of_outlook))
     asked = {
@@ -72,7 +88,11 @@ def report(
     own = read_additions(
         series, forecast or [], ensemble or [], impacts, asked, choices, **read, **obs_read
     )
-    headline = write_page(out, own, choices, parallel=True)
+    if brief:
+        outlook = choices.outlook(choices.own_index or "ONI")
+        headline = write_brief(out, outlook, **of_brief.given())
+    else:
+        headline = write_page(out, own, choices, parallel=True)
     say(f"{headline}\n\nWrote {out}")
     if not complete:
         raise Exit(1)

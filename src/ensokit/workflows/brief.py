@@ -48,10 +48,15 @@ def write_brief(
     Perspectiva pasada: lo que ensokit habría dicho en julio de 1997.
     Alerta de El Niño. ...
     """
-    check_page(Path(path), "brief", MARK)
+    check_destination(Path(path))
     signatory, rule = Signatory(issuer, paragraph), AlertRule(watch, alert, within)
     chosen_language = find_language(language)
     outlook = best_outlook() if outlook is None else outlook
     page, opening = brief_page(outlook, signatory, rule, chosen_language)
     save_page(Path(path), page)
     return opening
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a name that is not that of a web page, or a file that is not an untouched brief."""
+    check_page(path, "brief", MARK)
