@@ -46,7 +46,7 @@ def test_four_seasons_or_a_gap_make_no_episode():
 
 def test_thresholds_and_ties():
     values = [-0.5, -0.4, 0.4, 0.5, 0.45, np.mean([0.6, 0.7, 0.2]), np.nan]
-    with pytest.warns(DataNote, match="halfway"):
+    with pytest.warns(DataNote, match="rounded away from zero"):
         found = classify(seasons(values)).values.tolist()
     assert found == ["la_nina", "neutral", "neutral", "el_nino", "el_nino", "el_nino", ""]
 

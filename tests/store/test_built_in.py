@@ -119,3 +119,9 @@ def test_a_first_update_gives_the_outlook_of_a_store_that_imported_everything(
     assert updated.settings.model == imported.settings.model == "consolidated"
     for name in ("mean", "sd", "probability"):
         np.testing.assert_allclose(updated.data[name], imported.data[name], atol=1e-6)
+
+
+def test_the_modes_need_no_stored_grid():
+    modes = ek.run_index(kind="modes").to_pandas().set_index("time")
+    assert modes.loc["1997-11", "iod"].item() > 1  # the strong dipole of that year
+    assert modes["sasd"].notna().all()

@@ -33,7 +33,7 @@ def overall(forecast, observed, **options):
 
 def test_outcomes_follow_the_published_tenths():
     values = -0.5, -0.4, 0.4, 0.5, 0.45, np.mean([0.6, 0.7, 0.2])
-    with pytest.warns(ek.DataNote, match="rounded away from zero: 1"):
+    with pytest.warns(ek.DataNote, match="rounded away from zero, in 1 outcome"):
         cases = ek.match(stated([[33, 33, 33]] * 6), series(*values))
     assert cases.to_pandas()["outcome"].tolist() == ["la_nina", *["neutral"] * 2, *["el_nino"] * 3]
 
@@ -115,7 +115,7 @@ def test_climatology_is_the_thirty_years_before_the_issue_year(world, noisy):
 
 
 def test_a_short_record_lends_its_first_years_but_never_the_target(world, noisy):
-    with pytest.warns(ek.DataNote, match="record's first 30"):
+    with pytest.warns(ek.DataNote, match="use the first 30"):
         cases = ek.match(noisy(0.5, member=3), world.sel(time=slice("2000", None)))
     others = world.sel(time=slice("2001", None)).values[::12]
     expected = np.bincount(ek.ENSO.classify(others), minlength=3) / 19

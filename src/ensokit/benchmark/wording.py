@@ -31,11 +31,11 @@ PREPARED = (
 )
 NO_FORECAST = "it has no forecast at the issues that were checked"
 METHOD = (
-    "Each comparison is on the cases that the two share, and has its own 95% interval. It is "
-    f"of the ratio of their RMSE, or of their RPS if one gives only probabilities. "
-    f"{BY_CHANCE} The same score decides the rank, which counts those of the group who "
-    "scored better, if only by chance. A horizon has a 95% interval, and + marks the last lead "
-    "that was scored. A file's provenance is what the file says."
+    "Two entrants are compared on the cases that they share, by the ratio of their RMSE, or of "
+    f"their RPS if one gives only probabilities. Each ratio has its own 95% interval. {BY_CHANCE} "
+    "The rank follows the same score, so a better rank may be chance. The last lead with skill is "
+    "given with its 95% interval, and + means that no later lead was scored. ensokit cannot check "
+    "whether a file's forecasts were made as the file says."
 )
 _ALL = 40  # names in a list
 
@@ -118,7 +118,7 @@ def _against_reference(overall: "pd.Series[Any]", by_leads: pd.DataFrame) -> str
         return "is the reference"
     standing = Standing(overall["verdict"] or Standing.TOO_FEW_YEARS)
     if standing == Standing.TOO_FEW_YEARS:
-        return f"{standing.phrase} {reference}; it takes about {MIN_YEARS}"
+        return f"{standing.phrase} {reference}; that needs about {MIN_YEARS}"
     others = [f"{one.phrase} it at leads {leads}" for one, leads in exceptions(by_leads).items()]
     but = f", but {', and '.join(others)}" if others else ""
     text = f"{standing.phrase} {reference} in {SCORES[overall['score']].label}{but}"

@@ -60,7 +60,11 @@ def _display(board: "Benchmark", *, by_leads: bool) -> None:
     from ensokit.cli.output import say, show
 
     findings, table = board.findings(), board.to_pandas()
+    for topic in ("look_ahead", "standing"):
+        if topic in findings:
+            say(findings.pop(topic) + "\n")
     say(findings.pop("board"))
+
     table = table[(table["leads"] != "all") == by_leads]
     table = table.assign(rank=table["rank"].map("{:.0f}".format).replace("nan", ""))
     for group, rows in table.groupby("group", sort=False):

@@ -50,9 +50,8 @@ def _display(study: "EvolutionStudy") -> None:
     from ensokit.cli.output import say, show
     from ensokit.core.series import caption
 
-    say(caption(study.eofs.series))
+    say(f"{caption(study.eofs.series)}\n\n{study.summary()}")
     show(study.overview(), "Shares of variance")
-    say(f"\n{study.summary()}")
 
 
 @dataclass

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 _SCORED, _INTERVALS = "What is scored", "Intervals"
 _TITLES = {
-    "skill": "Skill (low and high bound the RPSS)",
-    "differences": "Each against another (a ratio under 1 is better; low and high bound it)",
-    "confidence": "Temperature b (above 1: should have been sharper)",
-    "confidence_differences": "Differences in b",
-    "models": "Each model beside the mean of the others, on its own cases (ratio of RMSE)",
+    "skill": "Skill (low and high are the 95% limits of the RPSS)",
+    "differences": "Comparisons (a ratio under 1 is better; low and high are its 95% limits)",
+    "confidence": "Sharpening exponent (above 1, the forecast was underconfident)",
+    "confidence_differences": "Differences in the sharpening exponent",
+    "models": "Each model against the mean of the others, on its own cases (ratio of RMSE)",
 }
 _WRITTEN_ONLY = "years mse log_score spread crps_low crps_high correlation_low correlation_high"
 _MOST_ROWS_BY_LEAD = 40
@@ -25,7 +25,7 @@ _MOST_ROWS_BY_LEAD = 40
 _JOINED = "Files or stored names. Files under one name are joined, the later winning."
 _KEYS = "Also group by lead, year, start_month, target_month, season."
 _METHOD = "The percentile bootstrap is too narrow."
-_DRIFT = "Take from each forecast of values its mean error in other years."
+_DRIFT = "Subtract from each forecast of values its mean error in the other years."
 
 
 @dataclass
@@ -87,7 +87,9 @@ def _display(cases: "Cases") -> None:
     from ensokit.cli.output import say, show
 
     findings = cases.findings()
+    say(findings.pop("verdict") + "\n")
     say("\n".join(findings.pop(topic) for topic in ("matched", "provenance") if topic in findings))
+
     for name, table in cases.main_tables.items():
         if table.empty:
             continue
@@ -101,6 +103,7 @@ def _display(cases: "Cases") -> None:
         if "ratio_low" in table:  # the interval that decides the verdict
             table = table.drop(columns=["low", "high"])
             table = table.rename(columns={"ratio_low": "low", "ratio_high": "high"})
+        table = table.rename(columns={"temperature": "exponent"}).replace("temperature", "exponent")
         title = _TITLES.get(name, name.replace("_", " ").capitalize())
         show(table, "Skill" if name == "skill" and "low" not in table else title)
     say("\n" + "\n".join(findings.values()))

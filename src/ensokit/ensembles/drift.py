@@ -44,7 +44,7 @@ def ensemble_anomalies(
     base: str | None = None,
     climatology_break: str | None = "known",
 ) -> xr.Dataset:
-    """A hindcast less each model's mean for that start month and lead, which removes its drift.
+    """A hindcast minus each model's mean for that start month and lead, which removes its drift.
 
     Years count alike, whatever their number of members.
 

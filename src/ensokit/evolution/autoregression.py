@@ -27,7 +27,7 @@ class Autoregression(Analysis):
     - ``coefficient (month, term)``: term k multiplies the value k months earlier
     - ``intercept`` and the unbiased ``noise_variance (month)``, from ``cases`` years
     - ``f_statistic`` and ``p_value (month)`` test the last term, that is, this order against one
-      less; ``significant`` is true where ``p_value < alpha / 12`` (Bonferroni)
+      lower; ``significant`` is true where ``p_value < alpha / 12`` (Bonferroni)
     - ``annual_growth``: what is left after a year of the least damped anomaly
 
     Examples

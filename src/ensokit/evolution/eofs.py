@@ -66,7 +66,7 @@ class TrajectoryEOFs(Analysis):
         return (1 - shares.sum("mode", skipna=False)).clip(0).rename("unexplained")
 
     def anomaly(self, *, start_month: int = 6) -> xr.DataArray:
-        """The series less the mean segment, in the months that complete segments cover."""
+        """The series minus the mean segment, in the months that complete segments cover."""
         departures = starting(self._segments(self.series), start_month)
         departures = departures - starting(self.mean_segment, start_month)
         return self._on_time(departures.where(departures.notnull().all("lead")), start_month)
@@ -78,7 +78,7 @@ class TrajectoryEOFs(Analysis):
         return self._on_time(xr.dot(pc, eof, dim="mode"), start_month)
 
     def residual(self, *, start_month: int = 6, modes: int = 2) -> xr.DataArray:
-        """The `anomaly` less its reconstruction."""
+        """The `anomaly` minus its reconstruction."""
         anomaly = self.anomaly(start_month=start_month)
         kept = self.reconstruct(start_month=start_month, modes=modes)
         return anomaly.copy(data=anomaly.values - kept.values)
@@ -165,7 +165,7 @@ class TrajectoryEOFs(Analysis):
 def trajectory_eofs(series: SeriesLike, *, length: int = 12, modes: int = 3) -> TrajectoryEOFs:
     """The EOFs of a series' segments, one a year, for every start month.
 
-    With ``X = U S Vᵀ`` the n segments less their mean, the PCs are ``√(n−1) U`` and the EOFs
+    With ``X = U S Vᵀ`` the n segments minus their mean, the PCs are ``√(n−1) U`` and the EOFs
     ``S Vᵀ / √(n−1)``, so full values and anomalies give the same result. EOF1 is positive in
     December and EOF2 in May. A segment with a gap is left out. North's interval is
     ``λ (1 ± 1.96 √(2/N))``, where N counts overlapping segments as ``12 / length`` each.

@@ -20,7 +20,9 @@ class MonthlyFits(NamedTuple):
     coefficients: Floats  # (..., 12, order): lag 1 first
     intercept: Floats  # (..., 12)
     noise_variance: Floats  # (..., 12): unbiased, on n - order - 1 degrees of freedom
-    f_statistic: Floats  # (..., 12): for the last lag, against one order less on the same cases
+    f_statistic: (
+        Floats  # (..., 12): for the last lag, against the next lower order on the same cases
+    )
     n: Ints  # (..., 12)
 
 

@@ -32,7 +32,7 @@ def monthly_means(values: Floats, time: Ints) -> Floats:
 
 
 def anomalies(series: SeriesLike, *, base: str | None = None) -> xr.DataArray:
-    """A series less its mean for each calendar month: x′(year, month) = x − x̄(month).
+    """A series minus its mean for each calendar month: x′(year, month) = x − x̄(month).
 
     Parameters
     ----------
@@ -172,7 +172,7 @@ def relative_anomalies(
 
 
 def roni_factor(time: Ints) -> Floats:
-    """What scales Niño 3.4 less the tropics to the relative index, at these ordinals."""
+    """What scales Niño 3.4 minus the tropics to the relative index, at these ordinals."""
     return np.array(RONI_FACTORS)[time % 12]
 
 
@@ -207,7 +207,7 @@ def roni(nino34: SeriesLike, tropics: SeriesLike, *, base: str | None = USUAL_BA
 
 
 def as_anomalies(series: SeriesLike) -> xr.DataArray:
-    """Anomalies as they are; full values less their 1991-2020 means, or else the record's.
+    """Anomalies as they are; full values minus their 1991-2020 means, or else the record's.
 
     A series that does not say which it holds must be an SST index.
     """

@@ -84,7 +84,7 @@ def diversity(
 
     E = (PC1 − PC2) / √2 and C = (PC1 + PC2) / √2, where the PCs are those of 10°S-10°N,
     140°E-80°W in the base period, with unit variance there. Modoki, in °C, is the anomaly of
-    the central Pacific less the mean of those of the eastern and the western.
+    the central Pacific minus the mean of those of the eastern and the western.
 
     An episode is eastern if E is stronger than C in its peak season, and otherwise central. As
     ONI is, types and composites are on centred base periods if the record has any, so that

@@ -11,6 +11,7 @@ from ensokit.core.categories import ENSO, STRENGTH, Categories, round_decimal
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, note
 from ensokit.core.series import SeriesLike, as_series, index_name
+from ensokit.core.words import counted
 from ensokit.indices.definitions import CPC, Definition, find_definition
 from ensokit.indices.sst import checked_sst
 
@@ -173,4 +174,4 @@ def _in_degrees(series: xr.DataArray) -> xr.DataArray:
 
 def _note_ties(series: xr.DataArray, categories: Categories) -> None:
     if ties := categories.ties(series.values):
-        note(f"Values halfway between two classes, rounded away from zero: {ties}.")
+        note(f"Values such as 0.45 were rounded away from zero, in {counted(ties, 'case')}.")

@@ -6,7 +6,7 @@ from ensokit.core.description import describe, labelled
 from ensokit.grids.boxes import Box
 from ensokit.indices.regions import sst_means
 
-# The boxes of Zhao et al. (2024). A dipole is its first box less its second.
+# The boxes of Zhao et al. (2024). A dipole is its first box minus its second.
 SINGLE_BOXES = {
     "npmm": Box(10, 25, -160, -120),
     "spmm": Box(-25, -15, -110, -90),

@@ -281,7 +281,7 @@ def pc_correlations(eofs: TrajectoryEOFs, *, ax: Axes | None = None) -> Axes:
 
 @styled
 def noise_variance(fits: Sequence[Autoregression], *, ax: Axes | None = None) -> Axes:
-    """Each fit's noise variance by target month; stars where the last beats one order less.
+    """Each fit's noise variance by target month; stars where the last beats the lower order.
 
     Parameters
     ----------

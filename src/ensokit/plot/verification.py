@@ -131,7 +131,7 @@ def difference_by_year(by_year: pd.DataFrame, *, ax: Axes | None = None) -> Axes
     ax.axhline(0, color=OBSERVED, lw=0.8)
     ax.xaxis.set_major_locator(MaxNLocator(13, integer=True))
     ax.set(xlabel="Issue year", ylabel=f"Difference in {_score_label(by_year, score)}")
-    _title(ax, ", ".join([f"{a} less {b}", *map(str, model)]), by_year.attrs)
+    _title(ax, ", ".join([f"{a} minus {b}", *map(str, model)]), by_year.attrs)
     _legend(ax, drawn)
     return ax
 
@@ -191,7 +191,7 @@ def probability_history(
 
 @styled
 def temperatures(confidence: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Each forecast's temperature b and its interval.
+    """Each forecast's sharpening exponent and its interval.
 
     Parameters
     ----------
@@ -223,7 +223,7 @@ def temperatures(confidence: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.set_yticks(position, labels)
-    ax.set_xlabel("Temperature b (above 1: should have been sharper)")
+    ax.set_xlabel("Sharpening exponent (above 1: underconfident)")
     _title(ax, "Confidence, with intervals", confidence.attrs)
     return ax
 

@@ -78,7 +78,7 @@ class Groups:
         pairs: Sequence[tuple[str, str]] = (),
         last: Mapping[str, ArrayLike] = {},
     ) -> pd.DataFrame:
-        """Arrays ``(forecast or pair, ..., group[, last])`` as rows, less those with ``n`` 0."""
+        """Arrays ``(forecast or pair, ..., group[, last])`` as rows, without those with ``n`` 0."""
         first: dict[str, Any] = {"forecast": self.data["forecast"].values}
         if pairs:
             first["forecast"], first["against"] = zip(*pairs, strict=True)

@@ -10,6 +10,7 @@ from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.categories import ENSO, Categories
 from ensokit.core.errors import note
 from ensokit.core.series import first_month
+from ensokit.core.words import counted
 
 BASE_YEARS = 30
 MIN_BASE_YEARS = 10
@@ -39,13 +40,13 @@ class Outcomes:
             note(f"Under {MIN_BASE_YEARS} years of observations give no climatology, so no RPSS.")
         elif (years < BASE_YEARS).any():
             borrowed = (years < MIN_BASE_YEARS).sum()
-            rest = f"; {borrowed} have under ten, and use the record's first 30 less their own"
+            rest = f"; {borrowed} have under ten, and use the first 30 without their own year"
             note(
                 f"{(years < BASE_YEARS).sum()} cases have fewer than {BASE_YEARS} earlier years "
                 f"of observations for their climatology{rest if borrowed else ''}."
             )
         if ties := self.categories.ties(observed[used]):
-            note(f"Outcomes halfway between two tenths, rounded away from zero: {ties}.")
+            note(f"Values such as 0.45 were rounded away from zero, in {counted(ties, 'outcome')}.")
 
 
 def outcomes(observed: xr.DataArray, issue: Ints, lead: Ints, categories: Categories) -> Outcomes:
@@ -56,7 +57,7 @@ def outcomes(observed: xr.DataArray, issue: Ints, lead: Ints, categories: Catego
     january = 12 * (issue[:, None, None] // 12 - BASE_YEARS)
     history = at_months(observed, january + target % 12 + yearly)
     years = (~np.isnan(history)).sum(-1)
-    # A case with too few earlier years takes the record's first 30, less its own target.
+    # A case with too few earlier years takes the record's first 30, without its own target.
     short = years < MIN_BASE_YEARS
     earliest = first + (target[short] - first) % 12 + yearly
     borrowed = at_months(observed, earliest)

@@ -127,7 +127,7 @@ def _note_unshared(forecasts: Forecasts, complete: list[Bools], in_all: Bools) -
         if given > kept:
             lost.append(f"{given - kept:,} of {name}")
     if lost:
-        note(f"Cases left out as incomplete or not in every forecast: {listed(lost)}.")
+        note(f"Cases that are incomplete, or not in every forecast, were left out: {listed(lost)}.")
 
 
 def _stack(parts: list[Floats | None], scored: Bools) -> Floats:

@@ -14,7 +14,7 @@ from ensokit.verification.groups import extent
 from ensokit.verification.intervals import MIN_YEARS, Intervals
 from ensokit.verification.verdicts import BY_CHANCE, Standing, judge, judge_each, with_interval
 
-TOO_FEW_YEARS = f"no interval can be given: it takes about {MIN_YEARS} years of issues"
+TOO_FEW_YEARS = f"no interval can be given: it needs about {MIN_YEARS} years of issues"
 
 
 def matched(cases: xr.Dataset) -> str:
@@ -50,8 +50,8 @@ def provenance(cases: xr.Dataset) -> str:
 def method(intervals: Intervals) -> str:
     """How the intervals were made."""
     return (
-        f"Intervals are {intervals.level:.0%}, by the {intervals.method} method on issue years; "
-        f"they take about {MIN_YEARS} years."
+        f"The {intervals.level:.0%} intervals come from the {intervals.method} method, on whole "
+        f"years of issues. They need about {MIN_YEARS} years."
     )
 
 

@@ -24,6 +24,7 @@ from ensokit.io.files import FilePath
 from ensokit.io.netcdf.grids import open_mask
 from ensokit.workflows import inputs
 from ensokit.workflows.definitions import in_file, in_grid, of_kind, record_for, record_of
+from ensokit.workflows.forecast_data import has_long_grid, stored_modes
 from ensokit.workflows.grids import grid_index, gridded
 from ensokit.workflows.inputs import Input
 
@@ -83,6 +84,8 @@ def run_index(
         rule = of_kind(rule, kind)
     if kind in GRID_KINDS and region:
         raise InputError(f"`kind={kind}` has its own regions; leave out `region=`")
+    if kind == "modes" and not obs and mask is None and not has_long_grid():
+        return _modes(stored_modes(), base, period)  # the built-in grid lacks some of their boxes
     if not obs:
         obs = (record_for(rule) if rule else _default_input(kind, region, base, options),)
 
@@ -91,7 +94,7 @@ def run_index(
         sea = mask if mask is None or isinstance(mask, xr.DataArray) else open_mask(mask)
         with reading(describe(grid).source or place), computing(scheduler, progress):
             if kind == "modes":
-                return _modes(grid, base, period, sea)
+                return _modes(sst_modes(grid, mask=sea), base, period)
             if kind == "diversity":
                 return diversity(grid, base=base, period=period, mask=sea)
             if rule:
@@ -141,12 +144,10 @@ def _by_rule(
     return defined_index(series, rule)
 
 
-def _modes(
-    grid: xr.DataArray, base: str | None, period: Period | None, sea: xr.DataArray | None
-) -> Modes:
-    if "issue" in grid.dims:
+def _modes(means: xr.Dataset, base: str | None, period: Period | None) -> Modes:
+    if "issue" in means.dims:
         raise InputError("`kind=modes` is for observations and simulations, not forecasts")
-    means = sst_modes(grid, mask=sea)
+
     modes = xr.Dataset({name: usual_anomalies(means[name], base) for name in MODES})
     return Modes(select(modes, period).reset_coords(drop=True).assign_attrs(Conventions="CF-1.10"))
 

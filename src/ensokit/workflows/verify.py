@@ -190,7 +190,7 @@ def _without_drift(given: Forecasts, observed: xr.DataArray) -> tuple[Forecasts,
         with reading(name):
             corrected[name] = drift.remove_drift(forecast, observed)
             observed = observed_anomalies(forecast, observed)
-        note(f"{name} is scored less its mean error in other years.")
+        note(f"{name} is scored after subtracting its mean error in the other years.")
     if both.unnamed:
         note(both.unnamed)
     return corrected, observed
