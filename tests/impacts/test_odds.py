@@ -35,7 +35,8 @@ def test_a_vaguer_forecast_gives_vaguer_odds(monthly_rain, said, odds):
 
 def test_the_response_stops_at_the_edge_of_the_record(monthly_rain, oni, said, odds):
     strong, absurd = (odds(monthly_rain, said(mean, 0.05)).iloc[0] for mean in (3.0, 4.5))
-    assert strong[[*TERCILES, "low", "high"]].equals(absurd[[*TERCILES, "low", "high"]])
+    assert strong["median"] == absurd["median"]
+    assert absurd["low"] < strong["low"] < strong["high"] < absurd["high"]
     assert strong["beyond_record"] == 1
     assert strong["low"] >= 0
     found = ek.enso_impacts(monthly_rain, oni, season="DJF", forecast=said(3.0), test_years="2019")
@@ -43,7 +44,7 @@ def test_the_response_stops_at_the_edge_of_the_record(monthly_rain, oni, said, o
 
 
 def test_noise_gives_no_discovery_no_skill_and_even_odds(yearly, oni, said):
-    found = ek.enso_impacts(yearly(0, places=400), oni, season="DJF", forecast=said(2.0))
+    found = ek.enso_impacts(yearly(0, places=400)[:-1], oni, season="DJF", forecast=said(2.0))
     assert not found.significant.any()
     assert found.summary().startswith("No link shows")
     assert "odds beat" not in found.summary()
@@ -104,7 +105,9 @@ def test_a_dry_season_has_a_relation_but_no_odds(monthly_rain, oni, said):
 
 
 def test_zeros_keep_their_own_share(yearly, said, odds):
-    row = odds(yearly(0.0, seed=5).clip(0.3) - 0.3, said(0.0), below=0, above=0).iloc[0]
+    row = odds(
+        yearly(0.0, seed=5)[:-1].clip(0.3) - 0.3, said(0.0), below=0, above=0, test_years="2018"
+    ).iloc[0]
     zeros = (yearly(0.0, seed=5)[:-1] <= 0.3).mean().item()
     assert (row["below"], row["low"]) == (0, 0)
     assert row["below_chance"] == 0
@@ -140,9 +143,9 @@ def test_one_place_has_tilted_odds_just_where_it_is_told_of_a_link(oni, said):
         flow = np.random.default_rng(seed).normal(size=index.size) + 0.16 * index.values
         flow = xr.DataArray(flow, {"time": index["time"]})
         found = ek.enso_impacts(flow, oni, forecast=said(2.0), test_years="2018")
-        tilted = (abs(found.chance - 1 / 3) > 1e-9).any(["coming", "tercile"])
+        tilted = (abs(found.chance_enso - 1 / 3) > 1e-9).any(["coming", "tercile"])
         assert not (tilted & ~found.significant).any()
-        assert ("odds are climatology's" in found.findings()["answer"]) != found.significant.all()
+        assert ("No link shows" in found.findings()["answer"]) != found.significant.all()
         told += [(tilted == found.significant).values]
     assert np.mean(told) > 0.9
 

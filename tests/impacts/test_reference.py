@@ -53,10 +53,9 @@ def countries(shared):
 
 
 def passing(table):
-    """The reference's two counts. It takes years as independent, so ensokit's p is never less."""
+    """The reference's two counts, which are by Pearson's test on independent years."""
     r, n = table["correlation"], table["n"]
     p = 2 * stats.t.sf(abs(r) * ((n - 2) / (1 - r**2)) ** 0.5, n - 2)
-    assert (table["p_value"] >= p * (1 - 1e-9)).all()
     return (p < 0.05).sum(), discoveries_of(p, 0.1).sum()
 
 
@@ -87,7 +86,7 @@ def test_fields(analyse, file, season, series, under_5_percent, discoveries):
     whole = table[table["n"] == table["n"].max()]
     assert len(whole) == series
     assert passing(whole) == (under_5_percent, discoveries)
-    assert discoveries - 1 <= whole["significant"].sum() <= discoveries
+    assert whole["significant"].sum() == pytest.approx(discoveries, rel=0.05)  # on ranks
 
 
 def test_strength_matters_in_zimbabwe(analyse):

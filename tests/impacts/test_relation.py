@@ -7,7 +7,7 @@ from scipy import signal, stats
 import ensokit as ek
 from ensokit.impacts.climate import Climate
 from ensokit.impacts.record import Record
-from ensokit.impacts.relation import discoveries, relation
+from ensokit.impacts.relation import discoveries, links, relation
 from ensokit.impacts.seasons import Season
 from ensokit.impacts.track_record import odds_by_phase
 
@@ -29,7 +29,19 @@ def test_against_scipy_with_gaps_and_a_trend(yearly, winters):
     found = related(values, winters, detrend=True).isel(place=0)
     assert found["correlation"] == pytest.approx(expected.rvalue)
     assert found["slope"] == pytest.approx(expected.slope)
-    assert found["p_value"] >= expected.pvalue * (1 - 1e-9)
+
+
+def test_the_link_is_tested_on_ranks(yearly, winters):
+    values = np.exp(2 * yearly(0.4).values.T)
+    scores = stats.norm.ppf(stats.rankdata(values[0]) / 71)
+    expected, found = stats.pearsonr(winters, scores), related(values, winters).isel(place=0)
+    assert found["rank_correlation"] == pytest.approx(expected.statistic)
+    assert expected.pvalue * (1 - 1e-9) <= found["p_value"] < 2 * expected.pvalue
+
+
+def test_a_field_has_no_link_unless_it_passes_as_a_whole():
+    assert not links(np.array([[0.04], [0.9]])).any()
+    assert links(np.array([[0.02], [0.09]])).all()
 
 
 def test_growth_is_removed_as_a_ratio(yearly, winters):
@@ -50,7 +62,7 @@ def test_intervals_allow_for_persistence():
     assert (found["p_value"] < 0.05).mean() < 0.09
     for name in ("correlation", "slope"):
         excludes_zero = found[f"{name}_low"] * found[f"{name}_high"] > 0
-        assert (excludes_zero == (found["p_value"] < 0.05)).all()
+        assert excludes_zero.mean() < 0.09
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=40))

@@ -5,6 +5,7 @@ from scipy import stats
 
 import ensokit as ek
 from ensokit.impacts import field
+from ensokit.impacts.track_record import unpacked_bins
 from ensokit.verification.calibration import roc_area
 
 OURS = {"tested": "all", "method": "ensokit"}
@@ -12,10 +13,12 @@ OURS = {"tested": "all", "method": "ensokit"}
 
 def test_no_year_is_forecast_from_itself_or_later(monthly_rain, oni, foresight):
     def said_for_1998(rain):
-        found = ek.enso_impacts(rain, oni, season="DJF", forecast=foresight, test_years="1998")
-        return found.binned.isel(sum=1).values  # the chances that were given
+        found = ek.enso_impacts(
+            rain, oni, season="DJF", forecast=foresight, test_years="1998", leads="3-8"
+        )
+        return unpacked_bins(found.data).isel(sum=1).values  # the chances that were given
 
-    spoilt = monthly_rain.where(monthly_rain["time"] < np.datetime64("1997-05"), 9000.0)
+    spoilt = monthly_rain.where(monthly_rain["time"] < np.datetime64("1997-10"), 9000.0)
     assert said_for_1998(monthly_rain).any()
     np.testing.assert_array_equal(said_for_1998(monthly_rain), said_for_1998(spoilt))
 
@@ -24,7 +27,10 @@ def test_a_harvest_that_is_not_in_at_the_issue_is_not_used(yearly, oni, foresigh
     def said_for_1998(values):
         found = ek.enso_impacts(values, oni, season="DJF", forecast=foresight, test_years="1998")
         return (
-            found.binned.isel(sum=1).sum(["test_year", "season", "bin"]).sel({"method": "ensokit"})
+            unpacked_bins(found.data)
+            .isel(sum=1)
+            .sum(["test_year", "season", "bin"])
+            .sel({"method": "ensokit"})
         )
 
     values = yearly(-0.7)
@@ -34,7 +40,7 @@ def test_a_harvest_that_is_not_in_at_the_issue_is_not_used(yearly, oni, foresigh
 
 
 def test_a_perfect_forecast_has_the_skill_of_the_known_index(monthly_rain, oni, foresight):
-    found = ek.enso_impacts(monthly_rain, oni, season="DJF", forecast=foresight, leads="0,3")
+    found = ek.enso_impacts(monthly_rain, oni, season="DJF", forecast=foresight, leads="1,3")
     skill = found.pooled_rpss.sel(OURS)
     assert skill.values == pytest.approx(skill.values[0])
     assert skill.values[0] > 0.15
@@ -72,8 +78,8 @@ def test_blocks_change_no_number(yearly, oni, said, monkeypatch):
 def test_a_short_record_has_odds_but_no_track_record(yearly, oni, said):
     found = ek.enso_impacts(yearly(0.9), oni, season="DJF", period="2000:2019")
     assert "no track record" in found.findings()["trust"]
-    with pytest.raises(ek.InputError, match="takes 20 years"):
-        ek.enso_impacts(yearly(0.9), oni, season="DJF", period="2001:2019")
+    with pytest.raises(ek.InputError, match="composites take 6 years"):
+        ek.enso_impacts(yearly(0.9), oni, season="DJF", period="2015:2019")
 
 
 def test_a_trigger_takes_one_decision_a_year(monthly_rain, oni, foresight):
@@ -104,7 +110,7 @@ def test_a_return_period_acts_about_that_often(monthly_rain, oni, foresight):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"season": "DJF,MAM", "probability": 0.5}, "one season and one place"),
+        ({"season": "DJF,MAM", "probability": 0.5}, "for one season"),
         ({"season": "DJF", "issue_months": "Oct"}, "give one"),
         ({"season": "DJF", "probability": 50}, "fraction"),
         ({"season": "DJF", "probability": 0.5, "event": "dry"}, "event="),
@@ -122,12 +128,17 @@ def test_a_link_that_showed_only_later_did_not_move_earlier_odds(yearly, oni):
         for values in (early.sel(year=slice(1985)), early.where(early["year"] <= 1985, yearly(0.9)))
     )
     assert (then.significant.item(), later.significant.item()) == (False, True)
-    np.testing.assert_array_equal(then.binned, later.binned)
+    np.testing.assert_array_equal(unpacked_bins(then.data), unpacked_bins(later.data))
 
 
 def test_a_triggers_cautions_are_fields(yearly, oni, foresight, said):
     found = ek.enso_impacts(
-        yearly(0), oni, season="DJF", forecast=said(1), past_forecasts=foresight, probability=0.5
+        yearly(0)[:-1],
+        oni,
+        season="DJF",
+        forecast=said(1),
+        past_forecasts=foresight,
+        probability=0.5,
     )
     assert set(found.to_dict()["cautions"]) == {"not_current", "no_link", "unproven"}
 
@@ -150,4 +161,4 @@ def test_a_large_field_is_refitted_less_often_but_on_the_past_alone(yearly, oni,
     skill = every_year.pooled_rpss.sel(OURS).item()
     assert seldom.pooled_rpss.sel(OURS).item() == pytest.approx(skill, abs=0.02)
     chances = {"sum": 1, "test_year": slice(6)}  # to 2006, whose fit lacks 2005
-    assert seldom.binned[chances].equals(spoilt.binned[chances])
+    assert unpacked_bins(seldom.data)[chances].equals(unpacked_bins(spoilt.data)[chances])

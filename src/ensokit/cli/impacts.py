@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ensokit.cli import options
-from ensokit.cli.index import Region
+from ensokit.cli.index import Region, Scheduler
 from ensokit.core.options import ObsOptions, ReadOptions
 
 if TYPE_CHECKING:
@@ -33,8 +33,13 @@ class ImpactsOptions:
     place: Annotated[str | None, _text("NAME", "One place of a table.")] = None
     at: Annotated[str | None, _text("LAT,LON", "One cell of a grid, as 17.8S,31.0E.")] = None
     region: Region = None
-    below: Annotated[float | None, _text("AMOUNT", "Give the chance of less than this.")] = None
-    above: Annotated[float | None, _text("AMOUNT", "Give the chance of more than this.")] = None
+    below: Annotated[
+        str | None, _text("AMOUNT", "Give the chance of less than this, or than a percentile: p20.")
+    ] = None
+    above: Annotated[str | None, _text("AMOUNT", "Give the chance of more than this.")] = None
+    predictor: Annotated[
+        list[str] | None, _text("FILE|NAME", "An index to use beside ENSO, as dmi; repeatable.")
+    ] = None
     statistic: Annotated[
         str | None, _text("total|mean", "Of a season's months. By default, as the units suggest.")
     ] = None
@@ -47,6 +52,7 @@ class ImpactsOptions:
     period: Annotated[str | None, _text("A:B", "Years to use, as 1950:2019.")] = None
     test_years: Annotated[str | None, _text("A:B", "Years to test on, as 1981:2019.")] = None
     leads: Annotated[str | None, _text("A-B,...", "Leads of the track record, as 0-8.")] = None
+    scheduler: Scheduler = None
     probability: Annotated[float | None, _trigger("FRACTION", "Act at this chance or more.")] = None
     return_period: Annotated[float | None, _trigger("YEARS", "Or act once in so many.")] = None
     issue_months: Annotated[str | None, _trigger("MONTH,...", "When to look, as Sep,Oct.")] = None

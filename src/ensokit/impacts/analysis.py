@@ -1,6 +1,6 @@
 """What ENSO means for an outcome: its relation, its odds and their track record, in one call."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypedDict
 
@@ -12,25 +12,29 @@ from ensokit.core.alignment import at_months
 from ensokit.core.arrays import Ints
 from ensokit.core.categories import STRENGTH
 from ensokit.core.description import describe
-from ensokit.core.errors import InputError
+from ensokit.core.errors import InputError, reading
 from ensokit.core.leads import Leads, lead_list
 from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
-from ensokit.core.series import SeriesLike, caption, index_name
+from ensokit.core.series import SeriesLike, as_series, caption, index_name
+from ensokit.impacts.amounts import Amount, question_far_amounts, read_amounts
 from ensokit.impacts.climate import TERCILES
-from ensokit.impacts.enso import likely_values, of_index, seasonal_index
+from ensokit.impacts.enso import as_issued, likely_values, of_index, seasonal_index
 from ensokit.impacts.event_chances import outcome_decisions
 from ensokit.impacts.field import Plan, Request, analyse, with_total
+from ensokit.impacts.forecast import RANGE
+from ensokit.impacts.history import NEVER, History, View
 from ensokit.impacts.names import UNNAMED
-from ensokit.impacts.odds import RANGE, coming_years, newest_issue
+from ensokit.impacts.odds import coming_years, newest_issue, predictor_values
 from ensokit.impacts.outcomes import Outcome, OutcomeLike, as_outcome
 from ensokit.impacts.places import ALL, place_coordinates
 from ensokit.impacts.record import Record, records_of, years_to_test
-from ensokit.impacts.relation import discoveries, false_discovery_rate
+from ensokit.impacts.relation import FALSE_DISCOVERIES_EARLIER, discoveries, links
 from ensokit.impacts.result import Impacts
 from ensokit.impacts.seasons import Season, seasons_of
 from ensokit.impacts.settings import ImpactSettings
-from ensokit.impacts.track_record import KNOWN, METHODS, USUAL_LEAD, Lead, skill
+from ensokit.impacts.timing import OLDEST, Moment, delays_at, present_moment
+from ensokit.impacts.track_record import KNOWN, METHODS, USUAL_LEAD, Lead, packed_bins, skill
 from ensokit.triggers.decisions import COST_LOSS, Rule, issue_leads
 
 LEADS_OF_ONE_PLACE = "0-8"
@@ -46,8 +50,8 @@ class ImpactOptions(TypedDict, total=False):
     leads: Leads | None
     detrend: bool
     statistic: str | None
-    below: float | None
-    above: float | None
+    below: Amount | None
+    above: Amount | None
     event: str | None
     probability: float | None
     return_period: float | None
@@ -64,13 +68,15 @@ def enso_impacts(
     enso_season: str | None = None,
     forecast: xr.Dataset | None = None,
     past_forecasts: xr.Dataset | None = None,
+    issue: str | None = None,
+    predictors: Mapping[str, SeriesLike] | None = None,
     period: Period | None = None,
     test_years: Period | None = None,
     leads: Leads | None = None,
     detrend: bool = True,
     statistic: str | None = None,
-    below: float | None = None,
-    above: float | None = None,
+    below: Amount | None = None,
+    above: Amount | None = None,
     event: str | None = None,
     probability: float | None = None,
     return_period: float | None = None,
@@ -82,6 +88,8 @@ def enso_impacts(
     The odds come from a regression of the outcome's normal scores on the index,
     z = ρ x + √(1 − ρ²) ε, averaged over the forecast of x. ρ is shrunk by the evidence for it, and
     is zero in a season with no significant link. x is held within the range that has been observed.
+    Months of a season that have been observed are added to a forecast of the rest. The outcome's
+    last month and last year, and any ``predictors``, move the odds as far as the evidence allows.
 
     Parameters
     ----------
@@ -101,6 +109,12 @@ def enso_impacts(
         classes. The newest issue gives the odds. Without it there are none.
     past_forecasts
         The forecasts for the track record, such as a `hindcast`. By default ``forecast``.
+    issue
+        A month of ``forecast`` to replay, as ``2015-09``. Its odds know only the months before it.
+        By default they know the whole outcome, unless that runs over a year past the forecast.
+    predictors
+        More monthly series by name, such as the Indian Ocean dipole. Each is used by the mean of
+        its last three known months.
     period, test_years
         The years to use, and those to forecast from the years before them, as ``1981:2019``. By
         default all, and the last 40 that have 20 before them.
@@ -113,12 +127,12 @@ def enso_impacts(
         ``total`` or ``mean`` of a season's months. By default the total if the units are of an
         amount, such as mm.
     below, above
-        Amounts whose chances are wanted, in the season's units.
+        Amounts whose chances are wanted, in the season's units or as a percentile, such as ``p20``.
     event
         What a trigger acts on: ``below`` or ``above`` that amount, or else that tercile.
     probability, return_period
         The chance at which a trigger acts, or the years in which it is to act once. Either one asks
-        for a trigger, which takes one place and one season.
+        for a trigger, which takes one season and up to 1,000 places.
     issue_months
         The months in which the trigger is looked at, as ``Sep,Oct``. By default that of lead 3.
     cost_loss
@@ -139,26 +153,33 @@ def enso_impacts(
     given = as_outcome(outcome, statistic, period)
     index = seasonal_index(observed)
     seasons = seasons_of(season, enso_season, annual=given.is_annual)
-    amounts = _amounts(given, statistic, below=below, above=above)
+    amounts = read_amounts(given, statistic, below=below, above=above)
     # A copy reads the values, so that they are let go once the seasons are made.
-    records, kept, left_out = records_of(replace(given), index, seasons, period)
+    records, places, left_out = _records(replace(given), index, seasons, period)
+    others = {name: _predictor(name, series) for name, series in (predictors or {}).items()}
+    records = [replace(record, predictors=tuple(others.values())) for record in records]
     earlier = past_forecasts if past_forecasts is not None else forecast
     newest, earlier = (one if one is None else of_index(one, index) for one in (forecast, earlier))
-    issue = None if newest is None else newest_issue(newest)
+    newest = newest if issue is None else as_issued(newest, issue)
     tested = years_to_test(records, test_years)
-    request = Request(detrend, tested, issue, amounts, in_millimetres=given.units == "mm")
-    ahead = _leads(leads, earlier, kept.size)
-    plans = [_plan(record, index, tested, ahead, earlier, newest) for record in records]
+    request = Request(index, detrend, tested, amounts, in_millimetres=given.units == "mm")
+    ahead = _leads(leads, earlier, places.sizes["place"])
+    how = {"is_replay": issue is not None, "is_study": test_years is not None}
+    plans = [_plan(record, request, ahead, earlier, newest, **how) for record in records]
     rule = _rule(seasons[0], probability, return_period, issue_months, cost_loss, event)
     side = event or _usual_event(given, amounts)
     trigger = xr.Dataset()
     if rule is not None:
         if newest is None or earlier is None:
             raise InputError("a trigger needs a `forecast=` of the index")
-        trigger = outcome_decisions(plans, request, rule, side, (earlier, newest), index)
+        trigger = outcome_decisions(plans, request, rule, side, (earlier, newest))
 
-    data = _found(plans, request, ahead).merge(place_coordinates(given.data, kept))
+    data = _found(plans, request, ahead).merge(places)
+    question_far_amounts(amounts, records, data, given.units)
     data["left_out"] = ("place", "season"), left_out
+    record, moment = records[0], plans[0].moment
+    if others and moment is not None:
+        data = data.merge(predictor_values(record, moment)).assign_coords(predictor=list(others))
     settings = ImpactSettings(
         name=str(given.data.name or UNNAMED),
         source=describe(given.data).source or "",
@@ -167,29 +188,46 @@ def enso_impacts(
         index_name=index_name(index),
         observations=caption(index),
         detrend=detrend,
-        issue=issue,
+        issue=None if moment is None else moment.issue,
         forecast=_source(newest),
         past_forecasts=_source(earlier),
         phases_only=newest is not None and _states_only_phases(newest),
         amounts=amounts,
         event=side if rule else None,
         seasons=seasons,
+        step=given.step,
+        years=given.years()[[0, -1]].tolist(),
+        delay=plans[0].delays.outcome,
+        ended=_ended(record, moment),
     )
     return Impacts(data.merge(trigger).assign_attrs(trigger.attrs | settings.attrs()))
 
 
-def _amounts(outcome: Outcome, statistic: str | None, **sides: float | None) -> dict[str, float]:
-    amounts = {side: float(amount) for side, amount in sides.items() if amount is not None}
-    if not np.isfinite(list(amounts.values())).all():
-        raise InputError("`below=` and `above=` take a number, in the units of a season")
-    if amounts and outcome.statistic == "listed":
-        raise InputError("a list of years has no amounts; drop `below=` and `above=`")
-    if amounts and not (outcome.is_annual or outcome.units or statistic):
-        raise InputError(
-            "the units are not stated, so an amount could be a season's total or its mean; say "
-            "`units='mm'`, `statistic='total'` or `statistic='mean'`"
-        )
-    return amounts
+def _records(
+    outcome: Outcome, index: xr.DataArray, seasons: list[Season], period: Period | None
+) -> tuple[list[Record], xr.Dataset, Ints]:
+    """Each season's record, the places' coordinates, and their incomplete seasons."""
+    records, kept, left_out = records_of(outcome, index, seasons, period)
+    return records, place_coordinates(outcome.data, outcome.held[0][kept]), left_out
+
+
+def _predictor(name: str, given: SeriesLike) -> History:
+    with reading(name):
+        series = as_series(given)
+        if series.ndim > 1:
+            raise InputError("a predictor is one monthly series")
+    first, last = months.ordinals(series["time"].values[[0, -1]])
+    # A season is dated by its middle month, and is known only when its last month is.
+    known_after = (describe(series).averaging or 1) // 2
+    return History(int(first) + known_after, at_months(series, np.arange(first, last + 1))[None])
+
+
+def _ended(record: Record, moment: Moment | None) -> int | None:
+    """The record's last month, if that is too long ago to tell the present state."""
+    if moment is None or not record.has_state or moment.delays(record.history).min() <= OLDEST:
+        return None
+    last = int(record.history.before(moment.horizon).last_months().max())
+    return None if last == NEVER else last
 
 
 def _leads(asked: Leads | None, forecasts: xr.Dataset | None, places: int) -> list[int]:
@@ -207,20 +245,26 @@ def _leads(asked: Leads | None, forecasts: xr.Dataset | None, places: int) -> li
 
 def _plan(
     record: Record,
-    index: xr.DataArray,
-    tested: Ints,
+    request: Request,
     leads: list[int],
     earlier: xr.Dataset | None,
     newest: xr.Dataset | None,
+    *,
+    is_replay: bool,
+    is_study: bool,
 ) -> Plan:
-    season = record.season
-    centres = season.centres(tested)
-    said = [Lead(at_months(index, centres)[:, None], 0)]
+    moment, coming = None, []
+    if newest is not None:
+        moment = present_moment(record, newest_issue(newest), is_replay=is_replay)
+        coming = coming_years(record, moment, newest, request.index)
+    delays = delays_at(record, moment, is_study=is_study)
+    centres = record.season.centres(request.test_years)
+    said = [Lead(at_months(request.index, centres)[:, None], 0, View())]
     if earlier is not None:
         for lead in leads:
-            values = likely_values(earlier, index, centres, lead)
-            said.append(Lead(values, season.years_unseen(lead)))
-    return Plan(record, said, [] if newest is None else coming_years(season, newest, index))
+            values = likely_values(earlier, request.index, centres, lead)
+            said.append(Lead(values, delays.years_unseen(record, lead), delays.view(record, lead)))
+    return Plan(record, delays, said, moment, coming)
 
 
 def _found(plans: list[Plan], request: Request, leads: list[int]) -> xr.Dataset:
@@ -229,9 +273,14 @@ def _found(plans: list[Plan], request: Request, leads: list[int]) -> xr.Dataset:
     sums = with_total(pooled.cases, 1), with_total(pooled.rps, 1)
     overall = skill(*sums, ("tested", "lead"))
     data = data.merge(overall.rename({name: f"pooled_{name}" for name in overall}))
-    data["binned"] = ("sum", "test_year", "season", "lead", "method", "side", "bin"), pooled.binned
-    rate = false_discovery_rate(data.sizes["place"])
-    data["significant"] = data["p_value"].copy(data=discoveries(data["p_value"].values, rate))
+    data = data.merge(packed_bins(pooled.binned))
+    data["range_cases"] = ("test_year", "season", "lead"), pooled.cases
+    data["range_held"] = ("test_year", "season", "lead"), pooled.inside
+    data["significant"] = data["p_value"].copy(data=links(data["p_value"].values))
+    if "earlier_p_value" in data:
+        second_look = data["earlier_p_value"].where(~data["significant"])
+        found = discoveries(second_look.values, FALSE_DISCOVERIES_EARLIER)
+        data["earlier_significant"] = second_look.copy(data=found)
     data["index"] = ("season", "year"), [plan.record.index for plan in plans]
     if plans[0].coming:
         data["coming_year"] = ("season", "coming"), [[c.year for c in p.coming] for p in plans]
@@ -269,7 +318,7 @@ def _rule(
     )
 
 
-def _usual_event(outcome: Outcome, amounts: dict[str, float]) -> str:
+def _usual_event(outcome: Outcome, amounts: Mapping[str, Amount]) -> str:
     return "above" if outcome.statistic == "listed" or list(amounts) == ["above"] else "below"
 
 

@@ -10,9 +10,11 @@ from ensokit.core.words import percent
 from ensokit.impacts import tables
 from ensokit.impacts.climate import TERCILES
 from ensokit.impacts.names import headline, skill_digits, when
+from ensokit.impacts.record import FEWEST_YEARS
 from ensokit.impacts.settings import settings
 from ensokit.impacts.track_record import KNOWN, USUAL_LEAD
-from ensokit.triggers.wording import eventful_years
+from ensokit.triggers.places import has_places
+from ensokit.triggers.wording import eventful_years, triggered_places
 
 MOST_PLACES = 15
 _LEADS = (KNOWN, "0", "3", "6")
@@ -31,14 +33,16 @@ def brief_tables(data: xr.Dataset) -> dict[str, pd.DataFrame]:
         found["The clearest links"] = _places(data)
     if data["pooled_rpss"].sel({"method": "ensokit"}).fillna(0).any():
         found["Skill in past years (RPSS, with its 95% interval)"] = _skill(data)
-    if "decision_year" in data.dims:
+    if has_places(data):
+        found = {"The trigger at each place": triggered_places(data)} | found
+    elif "decision_year" in data.dims:
         found["Years of action, or of the event"] = eventful_years(data)
     return {title: table for title, table in found.items() if len(table)}
 
 
 def _counts(data: xr.Dataset) -> pd.DataFrame:
     table = tables.composites(tables.by_phase(data), "phase")
-    shown = data["season"].values[(data["p_value"].notnull() & ~data["dry"]).values[0]]
+    shown = data["season"].values[((data["n"] >= FEWEST_YEARS) & ~data["dry"]).values[0]]
     table = table[table["season"].isin(shown)].assign(
         phase=lambda t: t["phase"].map(category_label)
     )

@@ -14,6 +14,7 @@ from ensokit.core.arrays import Bools, Floats, Ints
 
 TERCILES = ("below", "normal", "above")
 Classes = NDArray[np.int8]
+KERNEL = 0.5  # the width of a smooth count, in standard deviations
 LEAST_TIED = 3  # with so many years on an edge, the classes are not thirds
 
 
@@ -52,13 +53,22 @@ class Climate:
     @cached_property
     def shares(self) -> Floats:
         """Climatology's chances ``(place, 2)`` of below normal, and of not above normal."""
-        shares = np.tile([1 / 3, 2 / 3], (len(self.values), 1))
+        lower, upper = self.edges.T
+        below = self.share_below(lower, 1 / 3, inclusive=False)
+        return np.stack([below, self.share_below(upper, 2 / 3, inclusive=True)], 1)
+
+    def quantile(self, level: float) -> Floats:
+        """Each place's linear quantile."""
+        return self._at(np.outer(self.n - 1, [level]))[:, 0]
+
+    def share_below(self, quantile: Floats, level: float, *, inclusive: bool) -> Floats:
+        """Climatology's chance of being below a quantile: its level, unless years tie on it."""
+        shares = np.full(len(self.values), level)
         rows = np.flatnonzero(self._has_ties)
-        values = self.values[rows]
-        for k, inside in enumerate((np.less, np.less_equal)):
-            edge = self.edges[rows, k, None]
-            tied = (values == edge).sum(1) >= LEAST_TIED
-            shares[rows[tied], k] = inside(values, edge).sum(1)[tied] / self.n[rows[tied]]
+        values, edge = self.values[rows], quantile[rows, None]
+        tied = (values == edge).sum(1) >= LEAST_TIED
+        inside = values <= edge if inclusive else values < edge
+        shares[rows[tied]] = inside.sum(1)[tied] / self.n[rows[tied]]
         return shares
 
     def classify(self, values: Floats) -> Classes:
@@ -84,12 +94,15 @@ class Climate:
         scores.ravel()[self._order] = in_order
         return scores
 
-    def score_of(self, amount: Floats, *, inclusive: bool = False) -> Floats:
+    def score_of(self, amount: Floats, *, inclusive: bool = False, smooth: bool = False) -> Floats:
         """The normal score ``(place, 1)`` of the years below an amount, or not above it.
 
-        Beyond the record, the score goes on as it runs through the outer tercile.
+        Beyond the record, the score goes on as it runs through the outer tercile. A ``smooth``
+        count spreads each year over a Gaussian kernel, except at places whose years tie.
         """
         below = (self.values <= amount if inclusive else self.values < amount).sum(1)
+        if smooth:
+            below = np.where(self._has_ties, below, self._smooth_count(amount))
         inside = ndtri((below + 0.5) / (self.n + 1))[:, None]
         excess = amount - amount.clip(*self.extremes.T[..., None])
         score: Floats = inside + excess / self._tail_slope(excess)
@@ -101,6 +114,15 @@ class Climate:
         values: Floats = self._at(ndtr(inside) * (self.n[:, None] + 1) - 1)
         values += (scores - inside) * self._tail_slope(scores)
         return values
+
+    def _smooth_count(self, amount: Floats) -> Floats:
+        lower, upper = self.edges.T[..., None]
+        width = KERNEL * np.maximum(upper - lower, 1e-100) / (2 * ndtri(2 / 3))
+        median = self.quantile(0.5)[:, None]
+        # Drawing the years in towards the median makes up for the spread that the kernel adds.
+        distance = (amount - median) * np.hypot(1, KERNEL) - (self.values - median)
+        count: Floats = np.nansum(ndtr(distance / width), 1)
+        return count
 
     @cached_property
     def _order(self) -> Ints:

@@ -20,6 +20,7 @@ from ensokit.verification.harmonising import harmonised
 from ensokit.verification.scores import normalised
 
 LEVELS = (np.arange(25) + 0.5) / 25
+LONGEST_GAP = 6  # months from the last observed season to one that is estimated
 _GAUSSIAN = ndtri(LEVELS) / ndtri(LEVELS).std()  # so few quantiles would lack some variance
 
 
@@ -56,6 +57,16 @@ def of_index(forecast: xr.Dataset, observed: xr.DataArray) -> xr.Dataset:
     raise InputError(problem, describe(forecast).source)
 
 
+def as_issued(forecast: xr.Dataset | None, issue: str) -> xr.Dataset:
+    """A forecast as it stood in the month ``issue``, which it must have."""
+    if forecast is None:
+        raise InputError("`issue=` cannot apply: there is no `forecast=` of the index")
+    issues = months.ordinals(forecast["issue"].values)
+    if months.ordinal(issue) not in issues:
+        raise InputError(f"`issue={issue}`: the forecast has {months.describe(issues)}")
+    return forecast.isel(issue=issues <= months.ordinal(issue))
+
+
 def likely_values(forecast: xr.Dataset, observed: xr.DataArray, centres: Ints, lead: int) -> Floats:
     """Quantiles ``(season, level)`` of what was forecast at a lead; NaN where nothing was."""
     asked = forecast.reindex(issue=months.stamps(centres - lead), lead=[lead]).isel(lead=0)
@@ -75,6 +86,24 @@ def likely_values(forecast: xr.Dataset, observed: xr.DataArray, centres: Ints, l
         for row in np.flatnonzero(given):
             values[row] = np.nanquantile(members[row], LEVELS)
     return values
+
+
+def expected_index(forecast: xr.Dataset, observed: xr.DataArray, centre: int, issue: int) -> Floats:
+    """The likely values of one season's index at an issue: as observed, or else as forecast.
+
+    A season between the last observed one and the first forecast one lies on the line between them.
+    """
+    known = at_months(observed, np.arange(centre - LONGEST_GAP, min(centre, issue - 2) + 1))
+    if centre + 1 < issue and not np.isnan(known[-1]):
+        return np.full(LEVELS.size, known[-1])
+    values: Floats = likely_values(forecast, observed, np.array([centre]), centre - issue)[0]
+    if centre >= issue or not np.isnan(values).any() or np.isnan(known).all():
+        return values
+    position = np.flatnonzero(~np.isnan(known))[-1]
+    since = LONGEST_GAP - position
+    first = likely_values(forecast, observed, np.array([issue]), 0)[0]
+    between: Floats = known[position] + (first - known[position]) * since / (since + issue - centre)
+    return between
 
 
 def _from_chances(chances: Floats, categories: Categories, earlier: Floats) -> Floats:

@@ -1,11 +1,23 @@
 """Sentences about many places."""
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ensokit.core.words import capitalised, listed, percent
-from ensokit.impacts.names import affected, coming_seasons, subject, when
-from ensokit.impacts.relation import FALSE_DISCOVERIES
+from ensokit.core.words import capitalised, counted, listed, percent
+from ensokit.impacts.names import (
+    affected,
+    coming_seasons,
+    direction,
+    earlier_season,
+    is_informed,
+    is_over,
+    subject,
+    when,
+    with_enso,
+)
+from ensokit.impacts.record import LEAST_YEARS
+from ensokit.impacts.relation import FALSE_DISCOVERIES, SEARCHED
 
 CLEARLY_TILTED = 0.5  # the chance of one outer tercile
 MOST_NAMED = 3
@@ -15,12 +27,23 @@ def answer(data: xr.Dataset) -> str:
     """How many places have a link in each season, and which way it runs."""
     name, tested = subject(data), data["p_value"].notnull()
     places = f"{int(tested.any('season').sum()):,} {_kind(data)}"
+    if not tested.any():
+        return (
+            f"No record of {name} has {LEAST_YEARS} years that differ, which a link takes to show. "
+            "So there are no odds, only what happened."
+        )
     if not data["significant"].any():
         odds = "close to climatology's" if data["link"].any() else "climatology's"
         if data["recent_level"].any():
             odds = "moved mainly by the level of recent years"
-        return f"No link shows between {name} and ENSO in any of {places}, so the odds are {odds}."
-    ways = {"lower": data["slope"] < 0, "raise": data["slope"] > 0}
+        if is_informed(data).any():
+            odds = "moved mainly by the present state"
+        enso = listed([with_enso(data, season)[0] for season in data["season"].values], 12)
+        return (
+            f"No link shows between {name} and ENSO in {enso} in any of {places}, so the odds "
+            f"are {odds}. {_earlier(data)}"
+        ).strip()
+    ways = {"lower": direction(data) < 0, "raise": direction(data) > 0}
     linked = {way: data["significant"] & runs for way, runs in ways.items()}
     lines = []
     for way in sorted(linked, key=lambda way: -int(linked[way].sum())):
@@ -30,7 +53,22 @@ def answer(data: xr.Dataset) -> str:
     if (unlinked := ~data["significant"].any("place")).any():
         seasons = [when(data, season) for season in data["season"].values[unlinked.values]]
         lines.append(f"No link shows anywhere in {listed(seasons, 12)}.")
-    return " ".join(lines)
+    return " ".join([*lines, _earlier(data)]).strip()
+
+
+def _earlier(data: xr.Dataset) -> str:
+    """The season with the most places that follow only an earlier season of the index."""
+    if "earlier_significant" not in data or not data["earlier_significant"].any():
+        return ""
+    season = str(data["earlier_significant"].sum("place").idxmax().item())
+    one = data.sel(season=season)
+    found = one["earlier_months"].values[one["earlier_significant"].values]
+    words, option = earlier_season(data, season, int(np.quantile(found, 0.5, method="lower")))
+    return (
+        f"For {when(data, season)}, {counted(found.size, _kind(data)[:-1])} without that link "
+        f"{'has' if found.size == 1 else 'have'} one with an earlier season, typically {words}, "
+        f"even as the best of {SEARCHED}. For odds from it, say {option}."
+    )
 
 
 def _tendency(data: xr.Dataset, verb: str, linked: xr.DataArray) -> str:
@@ -43,7 +81,8 @@ def _tendency(data: xr.Dataset, verb: str, linked: xr.DataArray) -> str:
         if count <= MOST_NAMED and "lat" not in data.coords:
             places = listed(data["place"].values[linked.sel(season=season).values])
         effect = "" if parts else f" tends to {verb} {affected(data)}"
-        parts.append(f"in {when(data, str(season))}{effect} for {places}")
+        enso, own = with_enso(data, str(season))
+        parts.append(f"in {enso}{effect}{own if effect or not own else f',{own},'} for {places}")
     return f"El Niño {'; '.join(parts)}."
 
 
@@ -76,8 +115,26 @@ def odds(data: xr.Dataset) -> str:
         tilts = [_tilted(data, chances[side], side) for side in ("below", "above")]
         text = "; ".join(filter(None, tilts))
         text = text or f"neither below nor above normal reaches {CLEARLY_TILTED:.0%} anywhere"
-        lines.append(f"{capitalised(season)}: {text}.")
+        lines.append(f"{capitalised(season)}: {text}.{_besides_enso(data, one)}")
     return "\n".join(lines)
+
+
+def _besides_enso(data: xr.Dataset, one: xr.Dataset) -> str:
+    """How many places have more behind their odds than ENSO."""
+    over = is_over(data, one)
+    counts = {
+        "The season is over, and is given as it was, in": over,
+        "Its observed months are counted in": (one["months_observed"] > 0) & ~over,
+        "The present state moves the odds in": one["state_link"] > 0,
+    }
+    for name in data["predictor"].values.tolist() if "predictor" in data.dims else []:
+        counts[f"{name} moves the odds in"] = abs(one["predictor_link"].sel(predictor=name)) > 0
+    kind = _kind(data)[:-1]
+    return "".join(
+        f" {start} {counted(int(places.sum()), kind)}."
+        for start, places in counts.items()
+        if places.any()
+    )
 
 
 def _tilted(data: xr.Dataset, chances: "pd.Series[float]", side: str) -> str:

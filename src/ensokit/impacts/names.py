@@ -1,6 +1,7 @@
 """What a result's sentences and figures call its outcome, seasons and amounts."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -10,6 +11,8 @@ from ensokit.impacts.seasons import Season
 from ensokit.impacts.settings import settings
 
 UNNAMED = "the outcome"
+TERCILE_WORDS = {"below": "below normal", "normal": "near normal", "above": "above normal"}
+_ANNUAL = "annual", "listed"
 _RAIN = re.compile(r"precip\w*|prcp|pre?|rainfall( amount)?", re.IGNORECASE)
 
 
@@ -40,6 +43,15 @@ def _is_yearly(data: xr.Dataset) -> bool:
     return all(season.is_calendar_year for season in settings(data).seasons)
 
 
+def earlier_season(data: xr.Dataset, season: str, months_before: int) -> tuple[str, str]:
+    """An earlier season of the index: in words, and as the option that would use it."""
+    chosen = settings(data)
+    own = chosen.season(season)
+    moved, is_annual = replace(own, enso=own.enso - months_before), chosen.statistic in _ANNUAL
+    option = f"`{'season' if is_annual else 'enso_season'}='{moved.enso_option(annual=is_annual)}'`"
+    return _of_year(moved) if _is_yearly(data) else moved.enso_in_words(), option
+
+
 def when(data: xr.Dataset, season: str, year: int | None = None) -> str:
     """A season, as ``Dec–Feb 2026/27``. Whole years are told apart by ENSO's season."""
     own = settings(data).season(season)
@@ -47,15 +59,26 @@ def when(data: xr.Dataset, season: str, year: int | None = None) -> str:
         return own.label(year)
     if year is not None:
         return f"{year} (by {season})" if data.sizes["season"] > 1 else str(year)
+    return _of_year(own)
+
+
+def _of_year(own: Season) -> str:
+    """The index's season, as seen from a calendar year."""
     later = int(months.year(own.centres(0) + 1))
     which = {0: "", -1: " of the year before", 1: " of the year after"}
-    enso = Season(season, int(months.calendar_month(own.centres(0) + 1)), length=3, enso=-1)
+    enso = Season(own.name, int(months.calendar_month(own.centres(0) + 1)), length=3, enso=-1)
     return enso.label() + which.get(later, f", {later:+} years on")
 
 
 def titled(data: xr.Dataset, season: str) -> str:
     """`when`, for the end of a title."""
     return f"with ENSO in {when(data, season)}" if _is_yearly(data) else when(data, season)
+
+
+def direction(data: xr.Dataset) -> xr.DataArray:
+    """+1 where El Niño goes with higher values, and -1 where with lower ones."""
+    tested = data.get("rank_correlation", data["correlation"])  # early releases tested Pearson's
+    return tested.copy(data=np.sign(tested.values))
 
 
 def skill_digits(data: xr.Dataset) -> int:
@@ -69,23 +92,64 @@ def amount(value: float, spread: float, units: str = "") -> str:
     return f"{value:z,.{decimals}f} {units}".strip()
 
 
+def with_enso(data: xr.Dataset, season: str) -> tuple[str, str]:
+    """The index's season in words; and the outcome's, as `` in Oct–Mar``, if it is another."""
+    own = settings(data).season(season)
+    if _is_yearly(data) or own.is_own_index:
+        return when(data, season), ""
+    return own.enso_in_words(), f" in {own.label()}"
+
+
+def event_amount(data: xr.Dataset, side: str) -> str:
+    """An amount that was asked about: ``below 300 mm``, or ``below its 20th percentile``."""
+    chosen = settings(data)
+    limit = chosen.amounts[side]
+    if not isinstance(limit, str):
+        return f"{side} {limit:g} {chosen.units}".strip()
+    number = limit[1:]
+    endings = {} if number in ("11", "12", "13") else {"1": "st", "2": "nd", "3": "rd"}
+    return f"{side} its {number}{endings.get(number[-1], 'th')} percentile"
+
+
+def is_over(data: xr.Dataset, one: xr.Dataset) -> xr.DataArray:
+    """Where every month of ``one`` season has been observed."""
+    return one["months_observed"] == settings(data).season(one["season"].item()).length
+
+
 def headline(data: xr.Dataset, season: str) -> int | None:
-    """Of a season's coming years with odds, the first whose index is still to come, or the last."""
+    """Of a season's coming years with odds, the one that a single figure should show.
+
+    That is one which is under way; else the first whose index is still to come; else the last.
+    """
     chosen, one = settings(data), data.sel(season=season)
     if chosen.issue is None:
         return None
     given = np.flatnonzero(one["chance"].notnull().any(["place", "tercile"]))
     centres = chosen.season(season).centres(one["coming_year"].values[given])
-    ahead = given[centres >= chosen.issue]
+    over = is_over(data, one).sum("place") > one["months_observed"].count("place") / 2
+    begun = (one["months_observed"] > 0).any("place").values[given]
+    ahead = given[((centres >= chosen.issue) | begun) & ~over.values[given]]
     return int(ahead[0]) if ahead.size else int(given[-1]) if given.size else None
 
 
 def coming_seasons(data: xr.Dataset) -> list[tuple[str, xr.Dataset]]:
-    """Each season's `headline` year, in words and as its part of the data, soonest first."""
+    """Each season's years with odds up to its `headline`, in words and as parts of the data.
+
+    The soonest is first.
+    """
     found = {}
     for season in settings(data).seasons:
-        if (coming := headline(data, season.name)) is not None:
+        last = headline(data, season.name)
+        for coming in range(0 if last is None else last + 1):
             one = data.isel(coming=coming).sel(season=season.name)
             year = int(one["coming_year"])
-            found[int(season.ends(year)), season.name] = when(data, season.name, year), one
+            if one["chance"].notnull().any():
+                found[int(season.ends(year)), season.name] = when(data, season.name, year), one
     return [found[order] for order in sorted(found)]
+
+
+def is_informed(data: xr.Dataset) -> xr.DataArray:
+    """By place and season, whether anything but ENSO moves the coming odds."""
+    if "chance" not in data:
+        return xr.zeros_like(data["dry"])
+    return (abs(data["chance"] - data["chance_enso"]) > 1e-6).any(["coming", "tercile"])

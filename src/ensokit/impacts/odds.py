@@ -1,26 +1,31 @@
 """The odds of the seasons to come."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
+from scipy.special import ndtr
 
 from ensokit.core import months
-from ensokit.core.alignment import at_months
-from ensokit.core.arrays import Bools, Floats
-from ensokit.impacts.climate import tercile_chances
-from ensokit.impacts.enso import LEVELS, likely_values
-from ensokit.impacts.response import Response
-from ensokit.impacts.seasons import Season
+from ensokit.core.arrays import Bools, Floats, Ints
+from ensokit.impacts.amounts import Amount, limit_of
+from ensokit.impacts.climate import Climate, tercile_chances
+from ensokit.impacts.enso import expected_index
+from ensokit.impacts.fits import Fits
+from ensokit.impacts.forecast import RANGE, Forecast
+from ensokit.impacts.history import View
+from ensokit.impacts.record import Record
+from ensokit.impacts.response import Limit, Response
+from ensokit.impacts.state import PREDICTOR_MONTHS
+from ensokit.impacts.timing import Moment
 
-RANGE = (0.05, 0.5, 0.95)
 MOST_COMING = 2
 
 
 @dataclass(frozen=True)
 class Coming:
-    """A year whose season is not over, and its index's likely values; NaN if none are known."""
+    """A year whose season is asked about, and its index's likely values; NaN if none are known."""
 
     year: int
     index: Floats
@@ -31,47 +36,155 @@ def newest_issue(forecast: xr.Dataset) -> int:
     return months.ordinal(forecast["issue"].values[-1])
 
 
-def coming_years(season: Season, forecast: xr.Dataset, observed: xr.DataArray) -> list[Coming]:
-    """The next seasons that had not ended at the newest issue.
+def coming_years(
+    record: Record, moment: Moment, forecast: xr.Dataset, observed: xr.DataArray
+) -> list[Coming]:
+    """The next seasons that had not ended at the issue.
 
-    A harvest may come after its ENSO season, which is then taken as it was observed.
+    One that has only just ended comes first if it is the first that the record lacks.
     """
-    issue = newest_issue(forecast)
+    season, issue = record.season, moment.issue
     first = int(months.year(issue)) + (season.last < months.calendar_month(issue))
-    found = []
-    for year in range(first, first + MOST_COMING):
-        centre = season.centres([year])
-        if centre[0] + 1 < issue:
-            index = np.full(LEVELS.size, at_months(observed, centre)[0])
-        else:
-            index = likely_values(forecast, observed, centre, int(centre[0] - issue))[0]
-        found.append(Coming(year, index))
-    return found
+    before, last = season.ends([first - 2, first - 1])
+    newest = record.history.before(moment.horizon).last_months().max()
+    if before <= newest < last and issue - last <= season.length:
+        first -= 1
+    return [
+        Coming(year, expected_index(forecast, observed, int(season.centres(year)), issue))
+        for year in range(first, first + MOST_COMING)
+    ]
+
+
+@dataclass(frozen=True)
+class Seen:
+    """One year's season as each place sees it at a moment.
+
+    ``observed`` counts its months that are known, and ``part`` is what they add to it. ``chances``
+    are of falling below each limit. ``kept`` has the predictors' shrunken correlations.
+    """
+
+    observed: Ints
+    part: Floats
+    is_over: Bools
+    chances: Floats
+    quantiles: Floats
+    kept: Floats
+
+
+def seen_at(
+    fits: Fits,
+    response: Response,
+    coming: Coming,
+    limits: Sequence[Limit],
+    views: tuple[list[View], Ints],
+) -> Seen:
+    """Each place's odds in its own view. A season that is over has its value instead."""
+    record, year, index = fits.record, coming.year, np.nan_to_num(coming.index)[None]
+    distinct, which = views
+    observed, part = np.zeros(which.size, np.int64), np.zeros(which.size)
+    chances, quantiles = np.empty((which.size, len(limits))), np.empty((which.size, len(RANGE)))
+    kept = np.zeros((which.size, 1 + len(record.predictors)))
+    steps = record.season.length if record.history.step == 1 else 1
+    for number, view in enumerate(distinct):
+        own = which == number
+        total = record.history.total(record.season.ends([year]), view.observed)[own, 0]
+        observed[own], part[own] = len(view.observed), record.month_share * total
+        if len(view.observed) == steps:
+            continue
+        # A copy, so that what is known in one view is let go before the next.
+        forecast = fits.of_places(slice(None)).forecast(response, [view], year)
+        chances[own] = forecast.below(limits, year, index)[0, own]
+        quantiles[own] = forecast.quantiles(RANGE, year, index)[0, own]
+        if forecast.informed is not None:
+            kept[own] = forecast.informed.correlations[0, own]
+    is_over = observed == steps
+    quantiles[is_over] = part[is_over, None]
+    for column, limit in enumerate(limits):
+        is_below = part <= limit.value if limit.inclusive else part < limit.value
+        chances[is_over, column] = is_below[is_over]
+    chances[~is_over & np.isnan(coming.index).any()] = np.nan
+    observed[is_over] = record.season.length
+    return Seen(observed, part, is_over, chances, quantiles, kept)
 
 
 def odds(
+    fits: Fits,
     response: Response,
+    moment: Moment,
     coming: Coming,
-    amounts: Mapping[str, float],
+    amounts: Mapping[str, Amount],
     wanted: Bools,
 ) -> xr.Dataset:
     """Each ``wanted`` place's chances, tercile edges and range, in the outcome's units.
 
-    ``beyond`` is the chance that the index is outside the range of the place's years.
+    ``chance_enso`` is what ENSO alone gives, and ``chance_state`` what it gives with the outcome's
+    own record. ``beyond`` is the chance that the index is outside the range of the place's years.
     """
-    year, index = coming.year, np.nan_to_num(coming.index)
+    record, year, index = fits.record, coming.year, np.nan_to_num(coming.index)
+    limits = response.tercile_limits(year)
+    limits += [limit_of(response, side, amount, year) for side, amount in amounts.items()]
+    views, which = moment.views(record, year)
+    seen = without = seen_at(fits, response, coming, limits, (views, which))
+    if record.predictors:
+        own_only = [view._replace(predictors=()) for view in views]
+        without = seen_at(fits, response, coming, limits, (own_only, which))
     outside = (index < response.reach[:, :1]) | (index > response.reach[:, 1:])
+    terciles = {
+        "chance": tercile_chances(seen.chances[:, :2]),
+        "chance_enso": Forecast(response).terciles(year, index[None])[0],
+        "chance_state": tercile_chances(without.chances[:, :2]),
+        "usual": tercile_chances(response.climate.shares),
+    }
+    by_place = {
+        "beyond": outside.mean(1),
+        "months_observed": seen.observed,
+        "observed_part": seen.part,
+        "state_link": seen.kept[:, 0],
+        **_last_values(record, moment, response.record.years),
+    }
+    for column, side in enumerate(amounts, 2):
+        below = {"chance": seen.chances[:, column], "usual": ndtr(limits[column].score)}
+        by_place[f"amount_{side}"] = limits[column].value
+        for name, chance in below.items():
+            by_place[f"{name}_{side}"] = chance if side == "below" else 1 - chance
     data = xr.Dataset(
         {
-            "chance": (("place", "tercile"), response.terciles(index)),
-            "usual": (("place", "tercile"), tercile_chances(response.climate.shares)),
-            "edge": (("place", "side"), response.in_units(response.climate.edges, year)),
-            "range": (("place", "level"), response.quantiles(RANGE, year, index)),
-            "beyond": ("place", outside.mean(1)),
+            **{name: (("place", "tercile"), values) for name, values in terciles.items()},
+            **{name: ("place", values) for name, values in by_place.items()},
+            "edge": (("place", "side"), np.stack([limit.value for limit in limits[:2]], 1)),
+            "range": (("place", "level"), seen.quantiles),
         }
     )
-    for side, amount in amounts.items():
-        data[f"chance_{side}"] = "place", response.beyond(side, amount, year, index)
-        data[f"usual_{side}"] = "place", response.beyond(side, amount, year, None)
-    given = wanted & response.has_odds & ~np.isnan(coming.index).any()
+    if record.predictors:
+        data["predictor_link"] = ("place", "predictor"), seen.kept[:, 1:]
+    given = wanted & response.has_odds & ~np.isnan(seen.chances[:, 0])
     return data.where(xr.DataArray(given, dims="place"))
+
+
+def _last_values(record: Record, moment: Moment, years: Ints) -> dict[str, Floats]:
+    """Each place's last month, its value, and the median of that calendar month in ``years``."""
+    history = record.history.before(moment.horizon)
+    last = history.last_months()
+    value, usual = np.full((2, last.size), np.nan)
+    for month in np.unique(last):
+        own = np.flatnonzero(last == month)
+        of_places = history.of_places(own)
+        value[own] = of_places.at(np.array([month]))[:, 0]
+        usual[own] = Climate(of_places.at(months.from_year_month(years, 1) + month % 12)).quantile(
+            0.5
+        )
+    return {"state_month": last.astype(np.float64), "state_value": value, "state_usual": usual}
+
+
+def predictor_values(record: Record, moment: Moment) -> xr.Dataset:
+    """Each predictor's last known month, and its mean over the months that end there."""
+    known = [other.before(moment.horizon) for other in record.predictors]
+    last = [other.last_months() for other in known]
+    offsets = range(1 - PREDICTOR_MONTHS, 1)
+    totals = [other.total(month, offsets) for other, month in zip(known, last, strict=True)]
+    return xr.Dataset(
+        {
+            "predictor_month": ("predictor", np.ravel(last)),
+            "predictor_value": ("predictor", np.ravel(totals) / PREDICTOR_MONTHS),
+        }
+    )

@@ -14,20 +14,25 @@ from ensokit.core.errors import InputError, note
 from ensokit.core.months import Period
 from ensokit.core.series import caption
 from ensokit.forecasting.splits import Fold, PastOnly, refit
+from ensokit.impacts.history import History
 from ensokit.impacts.outcomes import Outcome
 from ensokit.impacts.seasons import Season
 
 T = TypeVar("T")
 
 LEAST_YEARS = 20  # for a relation, or for odds
+FEWEST_YEARS = 6  # for composites
 TEST_YEARS = 40
+_HELD_EXACTLY = 10**7  # more monthly values than this are held in single precision
+_NO_HISTORY = History(0, np.empty((0, 0)))
 
 
 @dataclass(frozen=True)
 class Record:
     """``values (place, year)`` of consecutive ``years``, and the mean of the months beside them.
 
-    Where the ``index (year)`` is missing it is 0, and the values are NaN.
+    Where the ``index (year)`` is missing it is 0, and the values are NaN. The ``history`` has the
+    outcome's single months, each of which counts in a season by ``month_share``.
     """
 
     season: Season
@@ -35,14 +40,22 @@ class Record:
     index: Floats
     values: Floats
     flanks: Floats
+    history: History = _NO_HISTORY
+    month_share: float = 1.0
+    has_state: bool = True
+    predictors: tuple[History, ...] = ()
 
     def of_places(self, places: slice | Ints) -> "Record":
-        return replace(self, values=self.values[places], flanks=self.flanks[places])
+        values, flanks = self.values[places], self.flanks[places]
+        history = self.history.of_places(places) if self.history.values.size else self.history
+        return replace(self, values=values, flanks=flanks, history=history)
 
     def first_years(self, count: int) -> "Record":
         kept = slice(count)
         values, flanks = self.values[:, kept].copy(), self.flanks[:, kept].copy()
-        return Record(self.season, self.years[kept], self.index[kept], values, flanks)
+        return replace(
+            self, years=self.years[kept], index=self.index[kept], values=values, flanks=flanks
+        )
 
     def years_before(self, issue: int) -> int:
         """How many years were over when the month ``issue`` began; one at least."""
@@ -77,11 +90,11 @@ def replay(record: Record, years: Ints, use: Callable[[Record, int], T]) -> dict
 def records_of(
     outcome: Outcome, index: xr.DataArray, seasons: list[Season], period: Period | None
 ) -> tuple[list[Record], Ints, Ints]:
-    """Each season's record; the places that have any value; and their incomplete seasons."""
+    """Each season's record; which held places have any value; and their incomplete seasons."""
     years = _within(outcome.years(), period, "period")
     indices = np.array([at_months(index, season.centres(years)) for season in seasons])
     shared = np.flatnonzero(~np.isnan(indices).all(0))
-    if shared.size < LEAST_YEARS:
+    if shared.size < FEWEST_YEARS:
         raise _too_short(shared.size, index)
     span = slice(shared[0], shared[-1] + 1)
     years, indices = years[span], indices[:, span]
@@ -96,15 +109,35 @@ def records_of(
     for position, record in enumerate(records):  # one at a time, since each is large
         records[position] = record.of_places(kept)
     most = max((~np.isnan(record.values)).sum(1).max(initial=0) for record in records)
-    if most < LEAST_YEARS:
+    if most < FEWEST_YEARS:
         raise _too_short(most, index)
-    return records, outcome.held[0][kept], left_out.T
+    return _with_history(records, outcome, kept), kept, left_out.T
+
+
+def _with_history(records: list[Record], outcome: Outcome, kept: Ints) -> list[Record]:
+    """The records with the outcome's months; or, if it has none, with each season's years."""
+    if (monthly := outcome.monthly()) is None:
+        years, has_state = outcome.years(), outcome.statistic != "listed"
+        for position, record in enumerate(records):
+            values, _ = outcome.in_season(record.season, years)
+            history = History(int(record.season.ends(years[0])), values[kept], step=12)
+            records[position] = replace(record, history=history, has_state=has_state)
+        return records
+    first, values = monthly
+    if values.size > _HELD_EXACTLY:
+        values = values.astype(np.float32, copy=False)
+    history = History(first, values if kept.size == len(values) else values[kept])
+    is_mean = outcome.statistic == "mean"
+    return [
+        replace(record, history=history, month_share=1 / record.season.length if is_mean else 1)
+        for record in records
+    ]
 
 
 def _too_short(years: int, index: xr.DataArray) -> InputError:
     return InputError(
         f"only {years} whole seasons fall within the period and within {caption(index)}; "
-        f"a link takes {LEAST_YEARS} years to show"
+        f"composites take {FEWEST_YEARS} years, and a link takes {LEAST_YEARS} years to show"
     )
 
 

@@ -1,10 +1,11 @@
 """ensokit's odds: a shrunken regression of an outcome's normal scores on the index.
 
 Given the index x, in its standard deviations, the score is Gaussian with mean ``link·x + level``
-and variance ``1 − link²``, widened by the error of the link. A forecast of the index is a set of
+and variance ``1 − link²``, widened in strong events by the error of the link. A forecast of the index is a set of
 equally likely values, and the odds are the mean of the odds at each.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from scipy.special import ndtr, ndtri
 
 from ensokit.core.arrays import Bools, Floats
 from ensokit.core.lines import Line, fit_line
-from ensokit.impacts.climate import Classes, Climate, tercile_chances
+from ensokit.impacts.climate import Classes, Climate
 from ensokit.impacts.record import LEAST_YEARS, Record
 from ensokit.impacts.shrinkage import learnt_shares, posterior_share
 from ensokit.impacts.trends import Trend, no_trend, recent_shift, trend_to_carry_on
@@ -22,6 +23,17 @@ from ensokit.impacts.trends import Trend, no_trend, recent_shift, trend_to_carry
 FLANK_WEIGHT = 0.3
 # An effect is dropped at this chance of there being none. A link has also had to pass a test.
 LINK_DOUBT, LEVEL_DOUBT = 0.7, 0.5
+EVENTS_DIFFER = 0.6  # how much the link differs from one event to another, as a share of itself
+LEAST_CHANCE = 1e-9
+FURTHEST = 30  # the score of an amount that is possible, however far out
+
+
+class Limit(NamedTuple):
+    """A ``value`` for each place, its normal ``score``, and whether a tie counts as below it."""
+
+    value: Floats
+    score: Floats
+    inclusive: bool
 
 
 class Prior(NamedTuple):
@@ -69,22 +81,51 @@ class Response:
         """The tercile of each place's value in a later year."""
         return self.climate.classify(self.trend.removed(values[:, None], year))[:, 0]
 
-    def terciles(self, index: Floats) -> Floats:
-        """The chances ``(place, 3)`` of below, near and above normal."""
-        return tercile_chances(self._below(ndtri(self.climate.shares), index))
+    def tercile_limits(self, year: int) -> list[Limit]:
+        """The lower and the upper edge of normal in a later year."""
+        edges, shares = self.in_units(self.climate.edges, year), self.climate.shares
+        return [Limit(edges[:, k], ndtri(shares[:, k]), inclusive=k == 1) for k in (0, 1)]
 
-    def beyond(self, side: str, amount: float, year: int, index: Floats | None) -> Floats:
-        """The chance of being ``below`` or ``above`` an amount; with no index, the usual one."""
-        departure = self.trend.removed(np.full((self.link.size, 1), float(amount)), year)
-        score = self.climate.score_of(departure, inclusive=side == "above")
-        below = ndtr(score) if index is None else self._below(score, index)
-        possible = amount > self.floor if side == "below" else amount >= self.floor
-        below = np.where(possible, below, 0)[:, 0]
-        return below if side == "below" else 1 - below
+    def amount_limit(
+        self, amount: Floats | float, year: int, *, inclusive: bool, smooth: bool = False
+    ) -> Limit:
+        """An amount in the outcome's units, for all places or for each."""
+        values = np.broadcast_to(amount, self.link.shape).astype(np.float64)
+        departure = self.trend.removed(values[:, None], year)
+        score = self.climate.score_of(departure, inclusive=inclusive, smooth=smooth)[:, 0]
+        possible = values >= self.floor[:, 0] if inclusive else values > self.floor[:, 0]
+        return Limit(
+            values, np.where(possible, score.clip(-FURTHEST, FURTHEST), -np.inf), inclusive
+        )
 
-    def quantiles(self, levels: tuple[float, ...], year: int, index: Floats) -> Floats:
+    def percentile_limit(self, level: float, year: int, *, inclusive: bool) -> Limit:
+        """The value that climatology falls below with the chance ``level``."""
+        quantile = self.climate.quantile(level)
+        score = ndtri(self.climate.share_below(quantile, level, inclusive=inclusive))
+        return Limit(self.in_units(quantile[:, None], year)[:, 0], score, inclusive)
+
+    def below(self, limits: Sequence[Limit], index: Floats, error: Floats | None = None) -> Floats:
+        """The chances ``(place, limit)`` of falling below each limit.
+
+        ``index`` has equally likely values, ``(value)`` or ``(value, place)``. ``error`` is any
+        further variance of each place, over that which the index leaves unexplained.
+        """
+        scores = np.stack([limit.score for limit in limits], 1)
+        error = np.zeros(self.link.size) if error is None else error
+        chances: Floats = ndtr((scores - self.level[:, None]) / np.sqrt(1 + error[:, None]))
+        linked = self.link != 0
+        means, variance = self._scores(index, linked, error[linked])
+        sd = np.sqrt(variance)
+        for column, score in enumerate(scores[linked].T):
+            chances[linked, column] = ndtr((score - means) / sd).mean(0)
+        # Only what cannot be otherwise is given as certain.
+        return np.where(np.isinf(scores), chances, chances.clip(LEAST_CHANCE, 1 - LEAST_CHANCE))
+
+    def quantiles(
+        self, levels: Sequence[float], year: int, index: Floats, error: Floats | float = 0.0
+    ) -> Floats:
         """Values ``(place, level)``, from the Gaussian with the mean and variance of the score."""
-        means, variance = self._scores(index, slice(None))
+        means, variance = self._scores(index, slice(None), error)
         sd = np.sqrt(variance + means.var(0))
         scores = means.mean(0)[:, None] + sd[:, None] * ndtri(levels)
         return self.in_units(self.climate.value_of(scores), year)
@@ -94,28 +135,26 @@ class Response:
         values: Floats = np.maximum(self.trend.restored(departures, year), self.floor)
         return values
 
-    def _below(self, scores: Floats, index: Floats) -> Floats:
-        """The chances of falling below ``scores (place, k)``."""
-        chances: Floats = ndtr(scores - self.level[:, None])
-        linked = self.link != 0
-        means, variance = self._scores(index, linked)
-        sd = np.sqrt(variance)
-        for column, score in enumerate(scores[linked].T):
-            chances[linked, column] = ndtr((score - means) / sd).mean(0)
-        return chances
-
-    def _scores(self, index: Floats, places: Bools | slice) -> tuple[Floats, Floats]:
+    def _scores(
+        self, index: Floats, places: Bools | slice, error: Floats | float
+    ) -> tuple[Floats, Floats]:
         """The score's mean ``(value of the index, place)`` and its variance ``(place)``."""
         fit, link = self.regression, self.link[places]
-        # What lies beyond the record is not known, so the response stops at its edge.
-        seen = index[:, None].clip(*self.reach[places].T.copy())
-        x = (seen - fit.centre[places]) / fit.spread[places]
-        error = np.where(link != 0, (x**2).mean(0) / np.maximum(fit.n[places], 1), 0)
-        return link * x + self.level[places], (1 - link**2) * (1 + error)
+        index = index[:, None] if index.ndim == 1 else index[:, places]
+        # What lies beyond the record is not known, so the response stops at its edge,
+        # while the doubt about it goes on growing.
+        seen = index.clip(*self.reach[places].T.copy())
+        spread = np.where(fit.spread[places] > 0, fit.spread[places], np.inf)
+        x = (seen - fit.centre[places]) / spread
+        strength = (((index - fit.centre[places]) / spread) ** 2).mean(0)
+        doubt = np.where(
+            link != 0, 1 / np.maximum(fit.n[places], 1) + (EVENTS_DIFFER * link) ** 2, 0
+        )
+        return link * x + self.level[places], (1 - link**2) * (1 + error + doubt * strength)
 
 
 def fit_response(
-    record: Record, *, detrend: bool, linked: bool, prior: Prior | None = None
+    record: Record, *, detrend: bool, linked: Bools | bool, prior: Prior | None = None
 ) -> Response:
     """Fit each place. Unless a ``prior`` is given, it is learnt from these places.
 
@@ -133,7 +172,7 @@ def fit_response(
     if prior is None:
         usable = (own.n >= LEAST_YEARS) & (own.sd > 0)
         prior = Prior(learnt_shares(link_t[usable]), learnt_shares(shift_t[usable]))
-    link = own.correlation * posterior_share(link_t, prior.link, LINK_DOUBT if linked else 0)
+    link = own.correlation * posterior_share(link_t, prior.link, np.where(linked, LINK_DOUBT, 0.0))
     level = shift * posterior_share(shift_t, prior.level, LEVEL_DOUBT)
     return Response(record, trend, climate, own, link, level, prior)
 

@@ -1,7 +1,8 @@
 """What ENSO means for an outcome, as a result: its sentences, tables and maps."""
 
 from dataclasses import dataclass
-from typing import Any
+from os import PathLike
+from typing import Any, Self
 
 import pandas as pd
 import xarray as xr
@@ -9,9 +10,13 @@ import xarray as xr
 from ensokit.core.errors import InputError
 from ensokit.core.result import Result
 from ensokit.impacts import tables, wording
+from ensokit.impacts.maps import map_fields
+from ensokit.impacts.one_place import one_place
 from ensokit.impacts.places import on_grid
+from ensokit.impacts.releases import upgraded
 from ensokit.impacts.settings import ImpactSettings, settings
 from ensokit.triggers.decisions import decision_record, decision_status, decision_years
+from ensokit.triggers.places import has_places, place_records, place_years, places_status
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,16 +55,23 @@ class Impacts(Result):
     def findings(self) -> dict[str, str]:
         """Plain sentences, each where there is something to say.
 
-        The keys are ``answer``, ``years``, ``status``, ``odds``, ``limits``, ``trust``,
-        ``trigger``, ``trigger_status`` and ``method``.
+        The keys are ``answer``, ``odds``, ``trigger_status``, ``status``, ``years``, ``similar``,
+        ``limits``, ``trust``, ``trigger``, ``read`` and ``method``.
         """
         return wording.findings(self.data)
+
+    def of_place(self, name: str) -> "Impacts":
+        """The result of one of the places, with its own sentences, skill and trigger.
+
+        Its numbers are those that it has among the others, which were analysed with it.
+        """
+        return Impacts(one_place(self.data, name))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """``relation``, ``composites``, ``odds``, ``skill``, ``reliability`` and ``roc``.
 
-        Up to 1,000 places also have ``strengths`` and ``years``, and a trigger has ``trigger`` and
-        ``decisions``.
+        Up to 1,000 places also have ``coverage``, ``strengths``, ``years`` and ``similar``, and a
+        trigger has ``trigger`` and ``decisions``.
         """
         data = self.data
         found = {
@@ -68,11 +80,16 @@ class Impacts(Result):
             "odds": tables.odds(data),
             "skill": tables.skill(data),
         }
-        if data["pooled_cases"].any():
+        if "bin_cell" in data and data["pooled_cases"].any():
             found |= {"reliability": tables.reliability(data), "roc": tables.roc(data)}
+            if "range_held" in data and data["range_held"].notnull().all():
+                found["coverage"] = tables.coverage(data)
         if "value" in data:
-            found |= {"strengths": tables.composites(data, "strength"), "years": tables.years(data)}
-        if self.has_trigger:
+            found["strengths"] = tables.composites(data, "strength")
+            found |= {"years": tables.years(data), "similar": tables.similar(data)}
+        if has_places(data):
+            found |= {"trigger": place_records(data), "decisions": place_years(data)}
+        elif self.has_trigger:
             found |= {"trigger": decision_record(data), "decisions": decision_years(data)}
         return found
 
@@ -81,7 +98,13 @@ class Impacts(Result):
         whole = super().to_dict()
         if not self.has_trigger:
             return whole
-        return decision_status(self.data, **wording.trigger_cautions(self.data)) | whole
+        status = places_status if has_places(self.data) else decision_status
+        return status(self.data, **wording.trigger_cautions(self.data)) | whole
+
+    @classmethod
+    def from_netcdf(cls, path: str | PathLike[str]) -> Self:
+        """Open a result that `to_netcdf` saved."""
+        return cls(upgraded(super().from_netcdf(path).data))
 
     def to_pandas(self) -> pd.DataFrame:
         """The relation, by place and season."""
@@ -91,12 +114,15 @@ class Impacts(Result):
         return {"impacts": self} | ({"maps": self.maps()} if self.is_grid else {})
 
     def maps(self) -> xr.Dataset:
-        """Of a grid: the relation, the chances and ensokit's RPSS on latitude and longitude."""
+        """Of a grid: the relation, the odds and ensokit's RPSS on latitude and longitude.
+
+        By season and coming year, ``likeliest`` is the tercile with the highest chance (-1 below,
+        0 near and +1 above normal; NaN if none stands out), and ``likeliest_chance`` is that
+        chance. ``has_skill`` is 1 where the track record at the lead ``skill_lead`` is ahead of
+        climatology. ``headline`` is the coming year that a single map should show.
+        """
         if not self.is_grid:
             raise InputError("only the result of a grid has maps")
-        data = self.data
-        names = ["correlation", "slope", "p_value", "significant", "dry", "chance"]
-        fields = {name: data[name] for name in names if name in data}
-        fields["rpss"] = data["rpss"].sel({"method": "ensokit"}, drop=True)
+        data, fields = self.data, map_fields(self.data)
         maps = xr.Dataset({name: on_grid(values, data) for name, values in fields.items()})
-        return maps.assign_coords(coming_year=data["coming_year"]) if "chance" in data else maps
+        return maps.assign_coords(fields.drop_dims("place").coords)

@@ -42,6 +42,11 @@ class Season:
         return (self.length, self.enso) == (3, -1)
 
     @property
+    def months(self) -> range:
+        """Its months, counted from the last."""
+        return range(1 - self.length, 1)
+
+    @property
     def flanks(self) -> list[int]:
         """The months on both sides, counted from the last. A long season has none."""
         if self.length > LONGEST_WITH_FLANKS:
@@ -80,6 +85,21 @@ class Season:
     def enso_label(self) -> str:
         """The index's season, such as ``DJF``."""
         return months.SEASONS[self.centres(0) % 12]
+
+    def enso_in_words(self) -> str:
+        """The index's season, and when it is: ``Dec–Feb``, or ``the Dec–Feb before``."""
+        name = months.season_in_words(int(self.centres(2000))).split()[0]
+        if self.enso in self.months:
+            return name
+        later = self.enso - _centre(self.length)
+        if abs(later) > 12:
+            return f"the {name} {abs(later)} months {'later' if later > 0 else 'earlier'}"
+        return f"the {name} {'after' if later > 0 else 'before'}"
+
+    def enso_option(self, *, annual: bool) -> str:
+        """What a user writes for the index's season, such as ``OND-1``."""
+        shift = (self.enso + (12 if annual else 11)) // 12
+        return self.enso_label() + (f"{shift:+}" if shift else "")
 
 
 def seasons_of(

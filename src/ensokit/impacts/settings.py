@@ -1,7 +1,7 @@
 """The choices behind a result, kept as one attribute of its data."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import xarray as xr
 
@@ -13,7 +13,10 @@ class ImpactSettings:
     """What the outcome is, what it was set beside, and what was asked.
 
     ``issue`` is the ordinal of the forecast behind the odds, ``phases_only`` says that it gives no
-    strength, and ``event`` is the side that a trigger acts on.
+    strength, and ``event`` is the side that a trigger acts on. ``step`` and ``years`` are those
+    that were read. ``delay`` is how many months late the record is in the track record, or None if
+    its state is not used there; ``ended`` is its last month, if that is too old for today's odds.
+    ``among`` counts the places with which this one was analysed, if it was taken from many.
     """
 
     name: str
@@ -27,9 +30,14 @@ class ImpactSettings:
     forecast: str
     past_forecasts: str
     phases_only: bool
-    amounts: dict[str, float]
+    amounts: dict[str, float | str]
     event: str | None
     seasons: list[Season]
+    step: str = ""
+    years: list[int] = field(default_factory=list)
+    delay: int | None = None
+    ended: int | None = None
+    among: int = 0
 
     def attrs(self) -> dict[str, str]:
         return {"settings": json.dumps(asdict(self))}

@@ -11,20 +11,24 @@ from ensokit.impacts.climate import TERCILES
 from ensokit.impacts.field import with_total
 from ensokit.impacts.places import ALL
 from ensokit.impacts.settings import settings
+from ensokit.impacts.track_record import unpacked_bins
 from ensokit.verification.calibration import frequencies, roc_area
 from ensokit.verification.intervals import DEFAULT, estimate
 
 _RELATION = (
     "n", "correlation", "slope", "p_value", "significant", "correlation_low", "correlation_high",
-    "slope_low", "slope_high", "effective_n", "left_out", "dry", "link",
+    "slope_low", "slope_high", "effective_n", "left_out", "dry", "link", "rank_correlation",
+    "earlier_months", "earlier_correlation", "earlier_p_value", "earlier_significant",
 )  # fmt: skip
 _SCORES = {"n": "cases", "rpss": "rpss", "low": "low", "high": "high", "rps": "rps"}
 _PHASE_OF_STRENGTH = np.repeat(ENSO.names, [4, 1, 4])
+_STEPS = "usual", "chance_enso", "chance_state", "chance"
 RELIABILITY_BINS = 10
+SIMILAR_EVENTS = 3
 
 
 def relation(data: xr.Dataset) -> pd.DataFrame:
-    return _tidy({name: data[name] for name in _RELATION}, "place", "season")
+    return _tidy({name: data[name] for name in _RELATION if name in data}, "place", "season")
 
 
 def by_phase(data: xr.Dataset) -> xr.Dataset:
@@ -65,14 +69,62 @@ def odds(data: xr.Dataset) -> pd.DataFrame:
         "median": median,
         "high": high,
     }
-    for side, amount in settings(data).amounts.items():
-        columns[f"{side}_amount"] = xr.DataArray(amount)
+    for side in settings(data).amounts:
+        columns[f"{side}_amount"] = data[f"amount_{side}"]
         columns[f"{side}_chance"] = data[f"chance_{side}"]
         columns[f"{side}_usual"] = data[f"usual_{side}"]
     columns["index"] = data["coming_index"].mean("quantile")
     columns["beyond_record"] = data["beyond"]
+    columns |= {name: data[name] for name in ("months_observed", "observed_part", "state_link")}
+    for side in TERCILES[::2]:
+        usual, enso, state, whole = (data[name].sel(tercile=side) for name in _STEPS)
+        columns[f"{side}_from_enso"], columns[f"{side}_from_state"] = enso - usual, state - enso
+        if "predictor" in data.dims:
+            columns[f"{side}_from_predictors"] = whole - state
     table = _tidy(columns, "place", "season", "coming").drop(columns="coming")
-    return table.dropna(subset="normal", ignore_index=True)
+    return table.dropna(subset="normal", ignore_index=True).astype({"months_observed": int})
+
+
+def similar(data: xr.Dataset) -> pd.DataFrame:
+    """The `years` whose index was nearest to that of each season's next event.
+
+    Without a forecast they are the strongest El Niños. A neutral forecast has none.
+    """
+    chosen, table, parts = settings(data), years(data), []
+    for season in chosen.seasons:
+        expected, year = _next_event(data, season.name)
+        own = table[(table["season"] == season.name) & (table["year"] < year)]
+        own = own[own["phase"] == ENSO.names[ENSO.classify(np.array([expected]))[0]]]
+        distance = (own["index"] - expected).abs()[own["phase"] != "neutral"]
+        nearest = own.loc[distance.sort_values(kind="stable").index]
+        parts.append(nearest.groupby("place", sort=False).head(SIMILAR_EVENTS))
+    events: pd.DataFrame = pd.concat(parts)
+    return events.sort_index(ignore_index=True)
+
+
+def _next_event(data: xr.Dataset, season: str) -> tuple[float, float]:
+    """The expected index and the year of the first coming season that is not neutral."""
+    if "coming_index" not in data:
+        return 10.0, np.inf
+    expected = data["coming_index"].sel(season=season).values.mean(1)
+    is_event = np.abs(expected) >= ENSO.edges[-1]
+    first = is_event.argmax()
+    year = data["coming_year"].sel(season=season).values[first]
+    return (expected[first] if is_event.any() else 0.0), year
+
+
+def coverage(data: xr.Dataset) -> pd.DataFrame:
+    """How often the 90% ranges held the outcome, by lead and by the index's observed strength."""
+    index = data["index"].sel(year=data["test_year"]).transpose("test_year", "season")
+    strength = index.copy(data=np.take(STRENGTH.names, STRENGTH.classify(index.values)))
+    columns = {"strength": strength, "n": data["range_cases"], "held": data["range_held"]}
+    table = _tidy(columns, "lead", "test_year", "season").query("n > 0")
+    order = pd.CategoricalDtype([ALL, *STRENGTH.names])
+    table = pd.concat([table.assign(strength=ALL), table]).astype({"strength": order})
+    groups = table.groupby(["lead", "strength"], observed=True)
+    sums = groups.agg(years=("test_year", "nunique"), n=("n", "sum"), held=("held", "sum"))
+    sums = sums.reset_index().astype({"strength": str, "n": int, "held": int})
+    return sums.assign(coverage=sums["held"] / sums["n"])
 
 
 def skill(data: xr.Dataset) -> pd.DataFrame:
@@ -86,7 +138,7 @@ def skill(data: xr.Dataset) -> pd.DataFrame:
 
 def reliability(data: xr.Dataset) -> pd.DataFrame:
     """How often the outer terciles came, by the chance that they were given; of all places."""
-    binned = with_total(data["binned"].values)
+    binned = with_total(unpacked_bins(data).values)
     coarse = binned.reshape(*binned.shape[:-1], RELIABILITY_BINS, -1).sum(-1)
     counts, said, seen = coarse
     table = _of_sides(data, frequencies(counts, said, seen, DEFAULT), "bin")
@@ -95,7 +147,7 @@ def reliability(data: xr.Dataset) -> pd.DataFrame:
 
 def roc(data: xr.Dataset) -> pd.DataFrame:
     """The ROC area of the outer terciles, from chances in whole percentages; of all places."""
-    counts, _, seen = with_total(data["binned"].values)
+    counts, _, seen = with_total(unpacked_bins(data).values)
     area = estimate(lambda _, *sums: roc_area(*sums), counts.sum(-1), counts, seen)
     low, high = np.clip([area.low, area.high], 0, 1)
     n = counts.sum((0, -1)).astype(int)

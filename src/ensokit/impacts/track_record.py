@@ -1,9 +1,7 @@
 """The odds as they would have been given in each past year, and their scores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +11,10 @@ from scipy.special import comb
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.categories import ENSO
 from ensokit.impacts.climate import Classes, Climate, tercile_chances
+from ensokit.impacts.fits import Fits
+from ensokit.impacts.forecast import RANGE, Forecast
+from ensokit.impacts.history import View
 from ensokit.impacts.record import Record, replay
-from ensokit.impacts.response import Response
 from ensokit.verification.intervals import DEFAULT, SKILL, estimate
 from ensokit.verification.scores import plain_rps
 
@@ -27,66 +27,82 @@ RISK = 0.1
 
 @dataclass(frozen=True)
 class Lead:
-    """What was said of the index in each test year, ``(year, value)``, and how early.
+    """What was said of the index in each test year, ``(year, value)``, and what else was known.
 
     A fit that is made then lacks the last ``years_unseen`` years before the one it is for.
     """
 
     index: Floats
     years_unseen: int
+    view: View
 
 
 class ScoreSums(NamedTuple):
     """Sums for one season. Every method is scored on the same cases.
 
-    ``cases`` is ``(year, place, lead)``, and ``rps`` adds the method. ``binned`` is ``(3, year,
-    lead, method, side, bin)``: the cases, their chances and their events, of all places, for the
-    lower and the upper tercile.
+    ``cases`` is ``(year, place, lead)``, and ``rps`` adds the method. ``inside`` counts the cases
+    that fell in their 90% range. ``binned`` is ``(3, year, lead, method, side, bin)``: the cases,
+    their chances and their events, of all places, for the lower and the upper tercile.
     """
 
     cases: Floats
     rps: Floats
+    inside: Floats
     binned: Floats
 
 
 def score_past(
-    record: Record,
-    years: Ints,
-    leads: list[Lead],
-    wanted: Bools,
-    fit: Callable[[Record, int], Response],
-    fits: Ints,
+    fits: Fits, years: Ints, leads: list[Lead], wanted: Bools, *, ranges: bool
 ) -> ScoreSums:
     """Forecast the ``wanted`` places in each of the ``years`` from earlier ones, edges included.
 
-    ``fits`` are the `years_of_fits`. Each serves until the next.
+    Each of the ``fits`` serves until the next. Without ``ranges``, ``inside`` is NaN.
     """
+    record, refits = fits.record, np.array(fits.years, np.int64)
     cases = np.zeros((years.size, len(record.values), len(leads)))
     rps = np.zeros((*cases.shape, len(METHODS)))
+    inside = np.full(cases.shape, 0.0 if ranges else np.nan)
     binned = np.zeros((3, years.size, len(leads), len(METHODS), 2, BINS))
+    # Leads that are for the same year from the same fit are worked on together.
+    groups: dict[tuple[int, bool, int], list[int]] = {}
+    for column, lead in enumerate(leads):
+        kind = lead.years_unseen, lead.view.is_blind, lead.index.shape[1]
+        groups.setdefault(kind, []).append(column)
 
-    def forecast(past: Record, first_unseen: int) -> None:
-        response = fit(past, first_unseen)
-        counted = odds_by_phase(response.climate, past.index)
+    def score(forecast: Forecast, counted: Floats, year: int, columns: list[int]) -> None:
+        response, row = forecast.response, year - years[0]
+        values = record.values[:, year - record.years[0]]
+        observed = response.classify(values, year)
+        scored = wanted & response.has_odds & (observed >= 0)
+        said = np.array([leads[column].index[row] for column in columns])
+        index = np.nan_to_num(said)
+        chances = forecast.terciles(year, index)
         climatology = tercile_chances(response.climate.shares)
-        served = range(first_unseen, fits[fits > first_unseen].min(initial=years[-1] + 1))
-        for (column, lead), earliest in product(enumerate(leads), served):
-            year = earliest + lead.years_unseen
-            row = year - years[0]
-            if year not in years or np.isnan(lead.index[row]).any():
-                continue
-            observed = response.classify(record.values[:, year - record.years[0]], year)
-            scored = wanted & response.has_odds & (observed >= 0)
-            if not scored.any():
-                continue
-            by_counts = ENSO.from_members(lead.index[row]) @ counted
-            odds = np.stack([response.terciles(lead.index[row]), by_counts, climatology], 1)
-            cases[row, scored, column] = 1
-            rps[row, scored, column] = plain_rps(odds[scored], observed[scored, None])
-            binned[:, row, column] = _binned(odds[scored], observed[scored])
+        for k, column in enumerate(columns):
+            if scored.any() and not np.isnan(said[k]).any():
+                by_counts = ENSO.from_members(index[k]) @ counted
+                odds = np.stack([chances[k], by_counts, climatology], 1)[scored]
+                cases[row, scored, column] = 1
+                rps[row, scored, column] = plain_rps(odds, observed[scored, None])
+                binned[:, row, column] = _binned(odds, observed[scored])
+        if ranges:
+            low, high = forecast.quantiles(RANGE[::2], year, index).T
+            inside[row][:, columns] = (low <= values[:, None]) & (values[:, None] <= high)
 
-    replay(record, fits, forecast)
-    return ScoreSums(cases, rps, binned)
+    def use(past: Record, first_unseen: int) -> None:
+        response = fits.response(past, first_unseen)
+        counted = odds_by_phase(response.climate, past.index)
+        served = range(first_unseen, refits[refits > first_unseen].min(initial=years[-1] + 1))
+        for (unseen, *_), columns in groups.items():
+            targets = [year + unseen for year in served if year + unseen in years]
+            if targets:
+                views = [leads[column].view for column in columns]
+                forecast = fits.forecast(response, views, targets[0])
+                for year in targets:
+                    score(forecast, counted, year, columns)
+
+    replay(record, refits, use)
+    return ScoreSums(cases, rps, inside * cases, binned)
 
 
 def years_of_fits(years: Ints, most_unseen: int, every: int = 1) -> Ints:
@@ -106,6 +122,29 @@ def skill(cases: Floats, rps: Floats, dims: tuple[str, ...]) -> xr.Dataset:
     scores = {"rps": mean, "rpss": rpss, "low": low, "high": high}
     variables = {name: ((*dims, "method"), values) for name, values in scores.items()}
     return xr.Dataset({"cases": (dims, cases.sum(0).astype(np.int64)), **variables})
+
+
+def tested_span(cases: Floats, years: Ints) -> Ints:
+    """The first and last year ``(..., 2)`` in which ``cases (year, ...)`` has any; else 0."""
+    has_cases = np.moveaxis(cases, 0, -1) > 0
+    first = np.where(has_cases, years, years.max(initial=0)).min(-1, initial=10**6)
+    last = np.where(has_cases, years, 0).max(-1, initial=0)
+    return np.stack([np.minimum(first, last), last], -1).astype(np.int32)
+
+
+def packed_bins(binned: Floats) -> xr.Dataset:
+    """The sums ``(3, ...)`` of only the bins that have cases, since most have none."""
+    cells = np.flatnonzero(binned[0])
+    sums = binned.reshape(3, -1)[:, cells]
+    return xr.Dataset({"bin_cell": ("filled", cells), "bin_sums": (("sum", "filled"), sums)})
+
+
+def unpacked_bins(data: xr.Dataset) -> xr.DataArray:
+    """The cases, chances and events of a result's `packed_bins`, by year and percentage."""
+    dims = "test_year", "season", "lead", "method", "side"
+    binned = np.zeros((3, *(data.sizes[dim] for dim in dims), BINS))
+    binned.reshape(3, -1)[:, data["bin_cell"].values] = data["bin_sums"].values
+    return xr.DataArray(binned, {dim: data[dim].values for dim in dims}, ("sum", *dims, "bin"))
 
 
 def _rpss(_: Floats, rps: Floats) -> Floats:

@@ -4,31 +4,45 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.words import counted, listed, percent
-from ensokit.impacts import field_wording, place_wording
-from ensokit.impacts.names import coming_seasons, skill_digits, subject, when
+from ensokit.impacts import field_wording, odds_wording, place_wording
+from ensokit.impacts.names import (
+    amount,
+    coming_seasons,
+    event_amount,
+    is_over,
+    outcome_name,
+    skill_digits,
+    subject,
+    when,
+)
 from ensokit.impacts.places import ALL
 from ensokit.impacts.record import LEAST_YEARS
 from ensokit.impacts.settings import settings
+from ensokit.impacts.timing import OLDEST
 from ensokit.impacts.track_record import KNOWN, USUAL_LEAD
 from ensokit.triggers import wording
 from ensokit.triggers.decisions import rule_of
+from ensokit.triggers.places import has_places
 from ensokit.verification.verdicts import judge, with_interval
 
 NOTABLE = 0.2  # a chance of passing the index's record that is worth a word
-_SEASON_IS = {"total": "Seasons are totals.", "mean": "Seasons are means of their months."}
 
 
 def findings(data: xr.Dataset) -> dict[str, str]:
     """See `Impacts.findings`."""
-    words = place_wording if data.sizes["place"] == 1 else field_wording
+    is_one = data.sizes["place"] == 1
+    words, trigger = place_wording if is_one else field_wording, _trigger(data)
     found = {
         "answer": words.answer(data),
-        "years": words.years(data),
+        "odds": odds_wording.odds(data) if is_one else field_wording.odds(data),
+        "trigger_status": trigger.get("trigger_status", ""),
         "status": _status(data),
-        "odds": words.odds(data),
+        "years": words.years(data),
+        "similar": place_wording.similar(data) if is_one else "",
         "limits": _limits(data),
         "trust": _trust(data),
-        **_trigger(data),
+        "trigger": trigger.get("trigger", ""),
+        "read": _read(data),
         "method": _method(data),
     }
     return {topic: text for topic, text in found.items() if text}
@@ -38,9 +52,25 @@ def trigger_cautions(data: xr.Dataset) -> dict[str, str]:
     """What a program that acts on a trigger should know; empty where there is nothing."""
     return {
         "no_link": "" if data["link"].any() else "ENSO does not move these odds.",
+        "settled": _settled(data),
         "limits": _limits(data),
         "other_forecast": _other_forecast(data),
     }
+
+
+def _settled(data: xr.Dataset) -> str:
+    """Where the observed months have made a trigger's event certain or impossible."""
+    chosen, lines = settings(data), []
+    for season, one in coming_seasons(data):
+        chance = one["chance"].sel(tercile=chosen.event)
+        if chosen.event in chosen.amounts:
+            chance = one[f"chance_{chosen.event}"]
+        for value, word in ((1, "certain"), (0, "impossible")):
+            places = data["place"].values[(chance == value) & (one["months_observed"] > 0)]
+            where = f" in {listed(places)}" if data.sizes["place"] > 1 else ""
+            if places.size:
+                lines.append(f"What has been observed makes the event {word} for {season}{where}.")
+    return " ".join(lines)
 
 
 def _other_forecast(data: xr.Dataset) -> str:
@@ -52,7 +82,7 @@ def _other_forecast(data: xr.Dataset) -> str:
 
 def _status(data: xr.Dataset) -> str:
     issue = settings(data).issue
-    if issue is None or months.is_current(issue):
+    if issue is None or months.is_current(issue) or data["chance"].isnull().all():
         return ""
     return (
         f"Not current: the odds rest on the forecast of {months.month_label(issue)}, "
@@ -68,7 +98,7 @@ def _limits(data: xr.Dataset) -> str:
     is_unreached = data["coming_index"].isnull().all(["coming", "quantile"])
     unreached = [when(data, season) for season in data["season"].values[is_unreached].tolist()]
     for season, one in coming_seasons(data):
-        chance = float(one["beyond"].where(one["link"] != 0).median())
+        chance = float(one["beyond"].where((one["link"] != 0) & ~is_over(data, one)).median())
         if chance >= NOTABLE:
             beyond.append(f"{season} ({percent(chance)} chance)")
     lines = []
@@ -78,8 +108,16 @@ def _limits(data: xr.Dataset) -> str:
         lines.append(
             f"{chosen.index_name} may go beyond anything in this record for "
             f"{listed(beyond, 12)}. What that brings is not "
-            "known: the odds treat such a year as the strongest seen, and no more."
+            "known: the odds treat such a year as the strongest seen, with more doubt."
         )
+    if chosen.ended is not None:
+        end = (
+            months.year(chosen.ended) if chosen.step == "year" else months.month_label(chosen.ended)
+        )
+        lines.append(f"The record ends in {end}, too long ago to tell the present state.")
+    for name, month in zip(*_predictors(data), strict=True):
+        if chosen.issue is not None and chosen.issue - 1 - month > OLDEST:
+            lines.append(f"{name} has no recent values, so the odds do not use it.")
     if chosen.phases_only and data["link"].any():
         lines.append(
             "This forecast gives the phase but no strength, so the odds are those of an event of "
@@ -88,21 +126,30 @@ def _limits(data: xr.Dataset) -> str:
     return " ".join(lines)
 
 
+def _predictors(data: xr.Dataset) -> tuple[list[str], list[int]]:
+    """Their names, and their last months."""
+    if "predictor" not in data.dims:
+        return [], []
+    return data["predictor"].values.tolist(), data["predictor_month"].values.tolist()
+
+
 def _trust(data: xr.Dataset) -> str:
     pooled = data[[name for name in data if str(name).startswith("pooled_")]].sel(tested=ALL)
     if not pooled["pooled_cases"].any():
-        if data["dry"].all():
+        if (data["dry"] | (data["n"] < LEAST_YEARS)).all():
             return ""
         return f"The odds have no track record: a test takes {LEAST_YEARS} years before it."
     leads = [lead for lead in data["lead"].values[1:] if pooled["pooled_cases"].sel(lead=lead)]
-    lead = min(leads, key=lambda lead: abs(int(lead) - USUAL_LEAD), default=None)
+    wanted = _lead_now(data)
+    lead = min(leads, key=lambda lead: abs(int(lead) - wanted), default=None)
     digits = skill_digits(data)
     several = [f"{dim}s" for dim in ("place", "season") if data.sizes[dim] > 1]
     together = f", over all {listed(several)}" if several else ""
     text = f"Tried on {_tested(data, KNOWN)}, each year from earlier years only{together}: "
-    text += f"with ENSO known, this method {_verdict(pooled.sel(lead=KNOWN), digits)}."
+    alone = _verdict(pooled.sel(lead=KNOWN), digits)
+    text += f"from ENSO alone, had it been known, this method {alone}."
     if lead is not None:
-        ahead = f"{counted(int(lead), 'month')} ahead"
+        ahead = f"{counted(int(lead), 'month')} ahead{_also_known(data)}"
         if _tested(data, lead) != _tested(data, KNOWN):
             ahead += f", in {_tested(data, lead)}"
         text += f" With ENSO forecast {ahead}, it {_verdict(pooled.sel(lead=lead), digits)}."
@@ -111,10 +158,31 @@ def _trust(data: xr.Dataset) -> str:
     return f"{text} Skill is the RPSS: 0 is climatology's, and 1 perfect."
 
 
+def _lead_now(data: xr.Dataset) -> int:
+    """The lead of one season's odds. Several seasons are judged at the usual lead."""
+    chosen = settings(data)
+    if chosen.event is not None:
+        return rule_of(data).leads[-1]
+    ahead = [one for _, one in coming_seasons(data) if not is_over(data, one).all()]
+    if chosen.issue is None or not ahead or len(chosen.seasons) > 1:
+        return USUAL_LEAD
+    return int(chosen.seasons[0].centres(ahead[0]["coming_year"].values)) - chosen.issue
+
+
+def _also_known(data: xr.Dataset) -> str:
+    """What the past forecasts had beside ENSO."""
+    chosen, known = settings(data), _predictors(data)[0]
+    if chosen.delay is not None:
+        late = f"as it stood {counted(chosen.delay, 'month')} before" if chosen.delay else "to date"
+        known.insert(0, f"the record {late}")
+    lacking = ", which today's odds lack" if chosen.delay is not None and chosen.ended else ""
+    return f", and with {listed(known)}{lacking}" if known else ""
+
+
 def _tested(data: xr.Dataset, lead: str) -> str:
-    cases = data["binned"].isel(sum=0).sel(lead=lead)
-    years = data["test_year"].values[cases.sum(cases.dims[1:]) > 0]
-    return f"{years[0]}–{years[-1]}" if years.size else ""
+    spans = data["tested_span"].sel(lead=lead).values
+    spans = spans[spans[:, 1] > 0]
+    return f"{spans.min()}–{spans.max()}" if spans.size else ""
 
 
 def _verdict(pooled: xr.Dataset, digits: int) -> str:
@@ -133,16 +201,37 @@ def _trigger(data: xr.Dataset) -> dict[str, str]:
     season = chosen.seasons[0]
     event = f"{subject(data)} being {chosen.event} normal"
     if chosen.event in chosen.amounts:
-        limit = f"{chosen.amounts[chosen.event]:g} {chosen.units}".strip()
-        event = f"{subject(data)} being {chosen.event} {limit}"
+        event = f"{subject(data)} being {event_amount(data, chosen.event)}"
     elif chosen.statistic == "listed":
         event = "a year on the list" if chosen.event == "above" else event
     year = season.year_of(rule_of(data).next_target(chosen.issue))
-    status = wording.status(data, season.label(year), months.today())
-    return {
-        "trigger": wording.record(data, event),
-        "trigger_status": f"{status} {_other_forecast(data)}".strip(),
-    }
+    status, record = wording.status, wording.record
+    if has_places(data):
+        status, record = wording.status_of_places, wording.record_of_places
+    now = status(data, season.label(year), months.today()), _settled(data), _other_forecast(data)
+    return {"trigger": record(data, event), "trigger_status": " ".join(filter(None, now))}
+
+
+def _read(data: xr.Dataset) -> str:
+    """What the outcome was taken to be, so that a wrong reading shows."""
+    chosen = settings(data)
+    if not chosen.step:  # saved by an early release
+        return ""
+    source = f" from {chosen.source}" if chosen.source else ""
+    years = "–".join(map(str, chosen.years))
+    if chosen.statistic == "listed":
+        return f"Read{source}: a list of years within {years}."
+    units = f"in {chosen.units}" if chosen.units else "with no stated units"
+    places = counted(data.sizes["place"], "cell" if "lat" in data.coords else "place")
+    typical = []
+    for season, value in data["typical"].median("place").to_series().dropna().items():
+        name = "year" if chosen.statistic == "annual" else chosen.season(str(season)).label()
+        typical.append(f"{name} has {amount(value, abs(value) / 10 or 1, chosen.units)}")
+    how = {"total": " in total", "mean": " as the mean of its months"}.get(chosen.statistic, "")
+    return (
+        f"Read{source}: {outcome_name(data)} {units}, by {chosen.step}, {years}, at {places}. "
+        f"A typical {listed(list(dict.fromkeys(typical)), 12)}{how}."
+    )
 
 
 def _method(data: xr.Dataset) -> str:
@@ -151,9 +240,8 @@ def _method(data: xr.Dataset) -> str:
         years = years[data["value"].notnull().any(["place", "season"]).values]
     source = f" from {chosen.source}" if chosen.source else ""
     lines = [f"Data: {subject(data)}{source}, {years[0]}–{years[-1]}; {chosen.observations}."]
-    lines.append(_SEASON_IS.get(chosen.statistic, ""))
     if unusual := [one for one in chosen.seasons if not (one.is_own_index or one.is_calendar_year)]:
-        pairs = [f"{one.label()} with {one.enso_label()}" for one in unusual]
+        pairs = [f"{one.label()} with {one.enso_in_words()}" for one in unusual]
         lines.append(f"Paired with the index: {listed(pairs, 12)}.")
     if left_out := int(data["left_out"].sum()):
         lines.append(f"Seasons left out as incomplete: {left_out:,}.")

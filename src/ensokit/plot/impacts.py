@@ -15,9 +15,10 @@ from ensokit.core.errors import InputError
 from ensokit.core.lines import fit_line
 from ensokit.core.words import capitalised, percent
 from ensokit.impacts import tables
+from ensokit.impacts.forecast import RANGE
 from ensokit.impacts.names import headline, outcome_name, subject, titled, when
-from ensokit.impacts.odds import RANGE
 from ensokit.impacts.places import ALL, on_grid
+from ensokit.impacts.record import FEWEST_YEARS
 from ensokit.impacts.result import Impacts
 from ensokit.impacts.trends import FURTHEST
 from ensokit.plot.colours import ENSOKIT, IRI, MUTED, OBSERVED, PHASE
@@ -352,7 +353,7 @@ def impacts_figures(found: Impacts) -> dict[str, Axes]:
     ['skill', 'reliability']
     """
     data, figures = found.data, {}
-    seasons = data["season"].values[data["p_value"].notnull().any("place").values].tolist()
+    seasons = data["season"].values[(data["n"] >= FEWEST_YEARS).any("place").values].tolist()
     with_odds = [season for season in seasons if headline(data, season) is not None]
     for season in seasons:
         name = re.sub(r"[^\w+-]", "_", season)
@@ -367,8 +368,10 @@ def impacts_figures(found: Impacts) -> dict[str, Axes]:
     if with_odds and not found.is_grid:
         figures["odds"] = impact_odds(found)
     if data["pooled_cases"].any():
-        figures |= {"skill": impact_skill(found), "reliability": impact_reliability(found)}
-    if found.has_trigger:
+        figures["skill"] = impact_skill(found)
+        if "bin_cell" in data:
+            figures["reliability"] = impact_reliability(found)
+    if found.has_trigger and data.sizes["place"] == 1:
         figures["decisions"] = trigger_decisions(decision_years(data))
     return figures
 

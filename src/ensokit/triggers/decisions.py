@@ -13,7 +13,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ensokit.core import months
-from ensokit.core.arrays import Bools
+from ensokit.core.arrays import Bools, Floats
 from ensokit.core.errors import InputError
 from ensokit.triggers.value import check_fraction, economic_value, met, status_fields
 from ensokit.verification.intervals import DEFAULT, Intervals, estimate, mean_of_sums, year_sums
@@ -54,15 +54,21 @@ class Rule:
             raise InputError("a return period is over 1 year and at most 50, as `return_period=5`")
         check_fraction("the cost-loss ratio", self.cost_loss)
 
+    def thresholds(self, earlier: Floats) -> Floats:
+        """The chance at which each place acts, given the highest of each ``(year, place)`` before.
+
+        It is NaN where too few years have one.
+        """
+        found = np.full(earlier.shape[1], self.probability or np.nan)
+        enough = (~np.isnan(earlier)).sum(0) >= YEARS_FOR_THRESHOLD
+        if self.return_period is not None and enough.any():
+            # Strictly above, or a chance that never changes would always meet itself.
+            found[enough] = np.nanquantile(earlier[:, enough], 1 - 1 / self.return_period, 0) + 1e-6
+        return found
+
     def threshold(self, earlier: ArrayLike) -> float:
-        """The chance at which to act, given the highest of each earlier year; NaN if too few."""
-        if self.return_period is None:
-            return self.probability or np.nan
-        chances = pd.Series(np.ravel(earlier), dtype=float).dropna()
-        if chances.size < YEARS_FOR_THRESHOLD:
-            return np.nan
-        # Strictly above, or a chance that never changes would always meet itself.
-        return float(chances.quantile(1 - 1 / self.return_period)) + 1e-6
+        """The `thresholds` of one place."""
+        return float(self.thresholds(np.asarray(earlier, float).reshape(-1, 1))[0])
 
     def next_target(self, issue: int) -> int:
         """The ordinal of the first such season centred in or after the month ``issue``."""
@@ -189,13 +195,19 @@ def contingency(
 
 def decision_status(data: xr.Dataset, **cautions: str) -> dict[str, object]:
     """The `status_fields` of `decisions`."""
-    now, deciding = chances_now(data)
-    is_met = bool(met(deciding, data.attrs["decision_at"]).any())
-    is_decided = is_met or (len(deciding) > 0 and deciding.notna().all())
     low, high = decision_record(data)[["value_low", "value_high"]].iloc[0]
     if judge(low, high, better="higher") != Standing.AHEAD:
         cautions["unproven"] = "Its record does not show that it pays."
-    return status_fields(int(now.index[-1]), is_met if is_decided else None, **cautions)
+    return status_fields(
+        months.ordinal(data["decision_issue"].values[-1]), met_at_issue(data), **cautions
+    )
+
+
+def met_at_issue(data: xr.Dataset) -> bool | None:
+    """Whether the rule is met by the months of decision so far; None if they do not tell."""
+    _, deciding = chances_now(data)
+    is_met = bool(met(deciding, data.attrs["decision_at"]).any())
+    return is_met if is_met or (len(deciding) > 0 and deciding.notna().all()) else None
 
 
 def chances_now(data: xr.Dataset) -> "tuple[pd.Series[float], pd.Series[float]]":

@@ -7,28 +7,76 @@ import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.categories import ENSO, category_label
-from ensokit.core.words import listed, percent
+from ensokit.core.words import counted, listed, percent
 from ensokit.triggers.decisions import chances_now, decision_record, decision_years, rule_of
+from ensokit.triggers.places import STATES, place_records
 from ensokit.triggers.value import met
-from ensokit.verification.verdicts import Standing, judge
+from ensokit.verification.verdicts import BY_CHANCE, Standing, judge, with_interval
+
+MOST_NAMED = 10
+MANY_PLACES = 20
 
 
 def record(data: xr.Dataset, event: str) -> str:
     """The rule, what it would have done, and what that was worth."""
-    rule, years, total = rule_of(data), decision_years(data), decision_record(data).iloc[0]
-    when = _names([rule.centre - 1 - lead for lead in rule.leads], "or")
-    threshold = f"reaches {100 * data.attrs['decision_at']:.3g}%"
-    if rule.return_period:
-        threshold = (
-            f"is as high as in one earlier year in {rule.return_period:g} "
-            f"(now {percent(data.attrs['decision_at'])})"
-        )
+    years, total = decision_years(data), decision_record(data).iloc[0]
     return (
-        f"The trigger acts if, in {when}, the chance of {event} {threshold}. Of {len(years)} years "
+        f"{_rule(data, event)} Of {len(years)} years "
         f"from {years['year'].min()} to {years['year'].max()}, it would have acted rightly in "
         f"{total['hits']:.0f}, acted in vain in {total['false_alarms']:.0f} and failed to act in "
         f"{total['misses']:.0f}. {_value(total)}"
     )
+
+
+def _rule(data: xr.Dataset, event: str) -> str:
+    rule, needed = rule_of(data), data.attrs["decision_at"]
+    when = _names([rule.centre - 1 - lead for lead in rule.leads], "or")
+    threshold = f"reaches {100 * needed:.3g}%"
+    if rule.return_period:
+        today = "" if pd.isna(needed) else f" (now {percent(needed)})"
+        threshold = f"is as high as in one earlier year in {rule.return_period:g}{today}"
+    return f"The trigger acts if, in {when}, the chance of {event} {threshold}."
+
+
+def record_of_places(data: xr.Dataset, event: str) -> str:
+    """The rule, what it would have done at all the places together, and where that paid."""
+    table, years = place_records(data), data["decision_year"].values
+    paying = table["place"][table["verdict"] == Standing.AHEAD]
+    where = f"in {listed(paying, MOST_NAMED)}" if len(paying) else "in none of them"
+    text = (
+        f"{_rule(data, event)} Over {len(table):,} places from {years.min()} to {years.max()}, it "
+        f"would have acted rightly {counted(table['hits'].sum(), 'time')}, acted in vain "
+        f"{counted(table['false_alarms'].sum(), 'time')} and failed to act "
+        f"{counted(table['misses'].sum(), 'time')}. If acting costs {rule_of(data).cost_loss:.0%} "
+        f"of the loss that it prevents, these years show that it pays {where}."
+    )
+    if len(paying) and len(table) >= MANY_PLACES:
+        text += f" {BY_CHANCE}"
+    if lacking := data.sizes["place"] - len(table):
+        text += f" It cannot be tried at {counted(lacking, 'place')}, for want of odds."
+    return text
+
+
+def status_of_places(data: xr.Dataset, season: str, today: int) -> str:
+    """Where the trigger is met for the coming ``season``, and whether that is news of today."""
+    table = place_records(data).sort_values("probability", ascending=False)
+    issue = months.ordinal(data["decision_issue"].values[-1])
+    deciding = rule_of(data).deciding_months(issue)
+    to_come = _names([month for month in deciding if month > issue], "and")
+    if min(deciding) > issue:
+        return _dated(f"not yet due for {season}: it is decided in {to_come}.", issue, today)
+    chosen = table[table["state"] == STATES[True]]
+    named = [f"{row.place} ({percent(row.probability)})" for row in chosen.itertuples()]  # type: ignore[arg-type]
+    text = (
+        f"met for {season} in {len(named):,} of {len(table):,} places: {listed(named, MOST_NAMED)}."
+    )
+    if not named:
+        text = f"met for {season} in none of the {len(table):,} places."
+    if undecided := int((table["state"] == STATES[None]).sum()):
+        text += f" It is undecided in {undecided:,}, for want of a forecast."
+    if to_come:
+        text += f" It is looked at again in {to_come}."
+    return _dated(text, issue, today)
 
 
 def status(data: xr.Dataset, season: str, today: int) -> str:
@@ -52,6 +100,10 @@ def status(data: xr.Dataset, season: str, today: int) -> str:
         text = f"not met for {season}: {highest}{' at most' if len(chances) > 1 else ''}{again}."
     if issue not in deciding and pd.notna(now[issue]):
         text += f" The forecast of {months.month_label(issue)} gives {percent(now[issue])}."
+    return _dated(text, issue, today)
+
+
+def _dated(text: str, issue: int, today: int) -> str:
     if not months.is_current(issue, today):
         return (
             f"Whether the trigger is met now is unknown: the newest forecast is {today - issue} "
@@ -69,6 +121,23 @@ def eventful_years(data: xr.Dataset) -> pd.DataFrame:
     )
     changing = ["needed"] if rule_of(data).return_period else []
     return years[["year", "chance", *changing, "verdict"]]
+
+
+def triggered_places(data: xr.Dataset) -> pd.DataFrame:
+    """For reading: each place's state and record, those with the highest chance first."""
+    table = place_records(data).sort_values("probability", ascending=False)
+    values = table[["value", "value_low", "value_high"]].to_numpy()
+    shown = {
+        "place": table["place"],
+        "state": table["state"],
+        "chance": table["probability"].map(percent, "ignore").fillna(""),
+        "needed": table["threshold"].map(percent, "ignore").fillna(""),
+        "acted rightly": table["hits"],
+        "in vain": table["false_alarms"],
+        "failed to act": table["misses"],
+        "value": ["" if pd.isna(row[0]) else with_interval(*row, "z.2f") for row in values],  # type: ignore[call-arg]
+    }
+    return pd.DataFrame(shown).replace(", 95% interval (.*)", r" (\1)", regex=True)
 
 
 def _value(total: "pd.Series[Any]") -> str:

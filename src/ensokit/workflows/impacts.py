@@ -5,22 +5,23 @@ from typing import Unpack, cast
 
 import xarray as xr
 
-from ensokit.core import months
 from ensokit.core.description import describe, labelled
 from ensokit.core.errors import InputError, note, reading
 from ensokit.core.indices import INDICES, index_called
 from ensokit.core.options import InputOptions, ReadOptions, file_options, observation_options
 from ensokit.core.result import keeps_notes
 from ensokit.grids.boxes import Box, Point
+from ensokit.grids.cluster import computing
 from ensokit.grids.coordinates import at_point, is_grid
 from ensokit.grids.weights import crop
 from ensokit.impacts.analysis import ImpactOptions, enso_impacts
-from ensokit.impacts.enso import seasonal_index
+from ensokit.impacts.enso import as_issued, seasonal_index
 from ensokit.impacts.outcomes import OutcomeLike
 from ensokit.impacts.result import Impacts
 from ensokit.outlook.result import Outlook
+from ensokit.store.sources import SOURCES
 from ensokit.workflows import inputs
-from ensokit.workflows.inputs import Input
+from ensokit.workflows.inputs import Input, Inputs
 from ensokit.workflows.outlook import best_outlook, past_forecasts
 
 
@@ -38,6 +39,8 @@ def run_impacts(
     obs: "Input | None" = None,
     forecast: "Input | None" = None,
     issue: str | None = None,
+    predictor: "Inputs | None" = None,
+    scheduler: str | None = None,
     **options: Unpack[RunImpactsOptions],
 ) -> Impacts:
     """What ``ensokit impacts`` gives: the `enso_impacts` of a file or of stored data.
@@ -56,7 +59,12 @@ def run_impacts(
         A file or data set of forecasts of the index, such as ``cpc``; or an `Outlook`, by default
         `best_outlook`, whose track record comes from the outlooks of all earlier months.
     issue
-        The month of the forecast, as ``2015-09``. By default the newest.
+        The month of the forecast, as ``2015-09``. By default the newest. With it, the odds know
+        only the outcome's months before it; without it, the whole file.
+    predictor
+        One or more stored indices or files, such as ``dmi``, to use beside ENSO.
+    scheduler
+        The address of a dask.distributed cluster on which to work through a large grid.
     **options
         Those of `enso_impacts`, such as ``season``, ``below`` or a trigger's ``probability``. Also
         what the outcome's file does not say, such as ``variable="Maize"`` or ``missing=0``; and,
@@ -81,9 +89,32 @@ def run_impacts(
         newest = _own_outlook(observed, issue)
     is_own = forecast is None or isinstance(forecast, Outlook)
     earlier = past_forecasts(_key(observed)) if is_own and newest is not None else newest
-    with reading(describe(values).source):
-        analysis = cast(ImpactOptions, asked)
-        return enso_impacts(values, observed, forecast=newest, past_forecasts=earlier, **analysis)
+    predictors = {} if predictor is None else _predictors(predictor)
+    with reading(describe(values).source), computing(scheduler, None):
+        return enso_impacts(
+            values,
+            observed,
+            forecast=newest,
+            past_forecasts=earlier,
+            issue=issue,
+            predictors=predictors,
+            **cast(ImpactOptions, asked),
+        )
+
+
+def _predictors(specs: Inputs) -> dict[str, xr.DataArray]:
+    """Each predictor's series, by the name that sentences call it."""
+    found = {}
+    for name, (spec, *others) in inputs.by_name([specs]).items():
+        if others:
+            raise InputError(f"`predictor=` has {name} twice; give each a name of its own")
+        series, stored = inputs.series(spec), inputs.stored_name(spec)
+        if stored and stored[0] == name.lower() and stored[0] in SOURCES:
+            name = SOURCES[stored[0]].title
+        elif name.startswith("forecast") and not isinstance(spec, str):
+            name = str(series.name)
+        found[name] = series
+    return found
 
 
 def _outcome(
@@ -114,11 +145,7 @@ def _given_forecast(spec: "Input | None", issue: str | None) -> xr.Dataset | Non
         forecast = labelled(inputs.forecast(spec), source=Path(inputs.label(spec)).name)
     if forecast.sizes.get("model", 1) > 1:
         raise InputError("it holds several models; give one forecast, such as cpc or iri")
-    issues = months.ordinals(forecast["issue"].values)
-    last = issues[-1] if issue is None else months.ordinal(issue)
-    if last not in issues:
-        raise InputError(f"`issue={issue}`: the forecast has {months.describe(issues)}")
-    return forecast.isel(issue=issues <= last)
+    return forecast if issue is None else as_issued(forecast, issue)
 
 
 def _forecast_of(outlook: Outlook) -> xr.Dataset:
