@@ -36,7 +36,7 @@ def test_a_vaguer_forecast_gives_vaguer_odds(monthly_rain, said, odds):
 def test_the_response_stops_at_the_edge_of_the_record(monthly_rain, oni, said, odds):
     strong, absurd = (odds(monthly_rain, said(mean, 0.05)).iloc[0] for mean in (3.0, 4.5))
     assert strong["median"] == absurd["median"]
-    assert absurd["low"] < strong["low"] < strong["high"] < absurd["high"]
+    assert absurd["low"] <= strong["low"] < strong["high"] < absurd["high"]
     assert strong["beyond_record"] == 1
     assert strong["low"] >= 0
     found = ek.enso_impacts(monthly_rain, oni, season="DJF", forecast=said(3.0), test_years="2019")

@@ -46,7 +46,22 @@ def test_a_perfect_forecast_has_the_skill_of_the_known_index(monthly_rain, oni, 
     assert skill.values[0] > 0.15
 
 
-def test_skill_and_reliability_of_a_known_link(yearly, oni):
+def test_ranges_hold_in_strong_events_that_differ(yearly, oni, winters, monkeypatch):
+    def held():
+        table = ek.enso_impacts(values, oni, season="DJF").tables()["coverage"]
+        return table.set_index("strength")["coverage"]
+
+    # Each event's effect on each place is its own, about a shared mean.
+    effects = np.random.default_rng(1).normal(0.6, 0.35, (70, 200))
+    values = yearly(0, places=200) + effects * winters[:, None] / winters.std()
+    ours = held()
+    monkeypatch.setattr("ensokit.impacts.response.EVENTS_DIFFER", 0)
+    assert ours["all"] == pytest.approx(0.9, abs=0.02)
+    assert held()["very_strong_el_nino"] < 0.8 < ours["very_strong_el_nino"]
+
+
+def test_skill_and_reliability_of_a_known_link(yearly, oni, monkeypatch):
+    monkeypatch.setattr("ensokit.impacts.response.EVENTS_DIFFER", 0)  # here all events are alike
     tables = ek.enso_impacts(yearly(0.6, places=300), oni, season="DJF").tables()
     pooled = tables["skill"].query("place == 'all' and season == 'all'").set_index("method")
     assert pooled.loc["ensokit", "rpss"] > pooled.loc["counts", "rpss"] > 0.05

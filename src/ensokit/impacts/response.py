@@ -1,8 +1,8 @@
 """ensokit's odds: a shrunken regression of an outcome's normal scores on the index.
 
 Given the index x, in its standard deviations, the score is Gaussian with mean ``link·x + level``
-and variance ``1 − link²``, widened in strong events by the error of the link. A forecast of the index is a set of
-equally likely values, and the odds are the mean of the odds at each.
+and variance ``1 − link²``, widened by the error of the link, and more so in strong events. A
+forecast of the index is a set of equally likely values, and the odds are the mean of those at each.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,8 @@ from ensokit.impacts.trends import Trend, no_trend, recent_shift, trend_to_carry
 FLANK_WEIGHT = 0.3
 # An effect is dropped at this chance of there being none. A link has also had to pass a test.
 LINK_DOUBT, LEVEL_DOUBT = 0.7, 0.5
-EVENTS_DIFFER = 0.6  # how much the link differs from one event to another, as a share of itself
+# Beyond so many standard deviations, the link varies between events by this share of itself.
+STRONG, EVENTS_DIFFER = 2, 0.7
 LEAST_CHANCE = 1e-9
 FURTHEST = 30  # the score of an amount that is possible, however far out
 
@@ -146,11 +147,10 @@ class Response:
         seen = index.clip(*self.reach[places].T.copy())
         spread = np.where(fit.spread[places] > 0, fit.spread[places], np.inf)
         x = (seen - fit.centre[places]) / spread
-        strength = (((index - fit.centre[places]) / spread) ** 2).mean(0)
-        doubt = np.where(
-            link != 0, 1 / np.maximum(fit.n[places], 1) + (EVENTS_DIFFER * link) ** 2, 0
-        )
-        return link * x + self.level[places], (1 - link**2) * (1 + error + doubt * strength)
+        squares = ((index - fit.centre[places]) / spread) ** 2
+        error = error + (link != 0) * squares.mean(0) / np.maximum(fit.n[places], 1)
+        error += (EVENTS_DIFFER * link) ** 2 * np.maximum(squares - STRONG**2, 0).mean(0)
+        return link * x + self.level[places], (1 - link**2) * (1 + error)
 
 
 def fit_response(
