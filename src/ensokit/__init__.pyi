@@ -65,6 +65,7 @@ from .indices.diversity import diversity as diversity
 from .indices.episodes import classify as classify
 from .indices.episodes import episodes as episodes
 from .indices.modes import sst_modes as sst_modes
+from .indices.ocean import Ocean as Ocean
 from .indices.regions import region_mean as region_mean
 from .indices.result import IndexResult as IndexResult
 from .indices.result import Modes as Modes
@@ -113,6 +114,7 @@ from .workflows.grids import grid_index as grid_index
 from .workflows.hindcast import run_hindcast as run_hindcast
 from .workflows.impacts import run_impacts as run_impacts
 from .workflows.index import run_index as run_index
+from .workflows.ocean import latest_ocean as latest_ocean
 from .workflows.outlook import best_outlook as best_outlook
 from .workflows.trigger import run_trigger as run_trigger
 from .workflows.verify import run_verify as run_verify

@@ -12,7 +12,7 @@ from ensokit.grids.coordinates import grid_dims, positions, same_cells
 from ensokit.grids.weights import Window
 from ensokit.indices.sst import ZERO_CELSIUS
 
-# The map's cells run from 90°S and from Greenwich; examples/make_land_map.py makes it.
+# The map's cells run from 90°S and from Greenwich; examples/makeland_map.py makes it.
 _CELLS_A_DEGREE = 4
 # Less land than this is a few islands, which sea analyses cover as well.
 _LEAST_LAND = 0.01
@@ -58,14 +58,15 @@ def sea_cells(grid: xr.DataArray) -> Bools:
 
 
 @cache
-def _land_map() -> Bools:
+def land_map() -> Bools:
+    """Which quarter-degree cells ``(row, column)`` are land, from 90°S and from Greenwich."""
     with files(__package__).joinpath("land.npz").open("rb") as stored:
         return np.asarray(np.load(stored)["land"])
 
 
 def _on_land(grid: xr.DataArray) -> Bools:
     """Whether the centre of each cell ``(row, column)`` is land on the built-in map."""
-    land = _land_map()
+    land = land_map()
     lat, lon = (np.nan_to_num(axis.values.astype(np.float64)) for axis in positions(grid))
     rows = ((lat + 90) * _CELLS_A_DEGREE).clip(0, len(land) - 1).astype(int)
     columns = (lon % 360 * _CELLS_A_DEGREE).astype(int) % land.shape[1]

@@ -38,6 +38,8 @@ from .impacts import impacts_figures as impacts_figures
 from .index import index_history as index_history
 from .maps import map_figures as map_figures
 from .maps import trajectory_map as trajectory_map
+from .ocean import ocean_map as ocean_map
+from .ocean import ocean_section as ocean_section
 from .outlook import hindcast_figures as hindcast_figures
 from .outlook import outlook_analogues as outlook_analogues
 from .outlook import outlook_events as outlook_events
