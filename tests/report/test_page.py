@@ -23,7 +23,7 @@ def test_the_built_in_record_gives_a_whole_report(run, home, tmp_path):
     assert printed.startswith("Not current")
     assert "kelvin" in printed
     assert "kelvin" in page.xpath("string(//details[@open])")
-    assert "6 months ahead" in text(page, "headline")
+    assert "Apr–Jun 2027" in text(page, "headline")
     assert "1949-12 to 2026-10" in text(page, "evolution")
     assert "Florida 4" in text(page, "impacts")
     assert "November 2026" in text(page, "headline")

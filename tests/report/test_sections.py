@@ -45,9 +45,8 @@ def own():
 
 
 def gathered(own):
-    return forecasts_section(
-        {"ONI": outlook_section("ONI", OutlookChoices())}, {"ONI": past_section("ONI")}, own
-    )
+    outlooks = {"ONI": outlook_section("ONI", own.choices)}
+    return forecasts_section(outlooks, {"ONI": past_section("ONI", own.choices)}, own)
 
 
 @pytest.fixture(scope="module")
@@ -66,11 +65,27 @@ def test_a_forecast_without_observations_costs_the_others_nothing(issued, own):
     assert "ensokit is ahead of climatology" in verdicts["text"].str.cat()
 
 
-def test_only_forecasts_of_the_phases_stand_side_by_side(issued):
-    with pytest.warns(ek.DataNote, match="soi, quartiles and unstated"):
+def test_forecasters_are_compared_on_one_phase_under_the_name_of_their_index(issued):
+    with pytest.warns(ek.DataNote) as notes:
         table = forecasts.content(issued)["panels"][0].parts[0]
-    assert list(table.columns.values())[1:] == ["ensokit", "CPC", "IRI", "future", "roni", "mixed"]
-    assert "mixed: issued in March 2015, on RONI." in table.caption["text"].item()
+    reasons = [str(note.message).partition("because ")[2] for note in notes]
+    assert [reason[:14] for reason in reasons] == [
+        "it is of SOI.",
+        "its categories",
+        "it names no in",
+    ]
+    own = ["future (ONI)", "roni (RONI)", "mixed (RONI)"]
+    assert list(table.columns.values())[1:] == [*own, "ensokit (ONI)", "IRI (ONI)", "CPC (RONI)"]
+    saved = table.saved.query("forecast == 'CPC' and category == 'El Niño'")
+    stated = ek.load("cpc")["probability"].isel(issue=-1).sel(category="el_nino").dropna("lead")
+    assert saved["chance"].tolist() == pytest.approx(stated.sel(lead=slice(0, None)).values)
+
+
+def test_a_forecast_of_months_is_not_told_to_add_a_spread():
+    monthly = checked_additions(
+        forecasts={"m": gaussian(["2015-01"], target_index="nino34", averaging=1)}
+    )
+    assert gathered(monthly).unlike["m"].startswith("it is of single months")
 
 
 @pytest.mark.parametrize(
@@ -81,7 +96,7 @@ def test_only_forecasts_of_the_phases_stand_side_by_side(issued):
         (0.6, -0.1, "moderate", "cannot be told apart from climatology (skill 0.60)."),
         (0.3, -0.1, "low", "cannot be told apart from climatology (skill 0.30)."),
         (-0.2, -0.5, "low", "is behind climatology (skill -0.20)."),
-        (0.9, np.nan, "untested", "to try it on."),
+        (0.9, np.nan, "untested", "to test it on."),
     ],
 )
 def test_trust_follows_the_skill_and_its_interval(skill, low, word, reason):
@@ -92,15 +107,33 @@ def test_trust_follows_the_skill_and_its_interval(skill, low, word, reason):
     assert said[1].endswith(reason)
 
 
-@pytest.mark.parametrize(
-    ("change", "said"), [(0.0, "gives much the same chances"), (0.3, "differs for Feb–Apr")]
-)
-def test_the_first_screen_says_where_an_agency_differs(issued, change, said):
-    theirs = issued.ours["ONI"].outlook.forecast()[["probability"]].copy(deep=True)
-    chances = theirs["probability"].values[0, 4]
-    chances[[chances.argmax(), chances.argmin()]] += [-change, change]
-    screen = headline.content(replace(issued, agencies={"CPC": theirs}))["screens"]["ONI"]
-    assert screen["basis"][1].startswith(f"The US Climate Prediction Center (CPC) {said}")
+def test_past_forecasts_reach_the_first_screens_latest_season(issued):
+    oni = issued.ours["ONI"]
+    latest = oni.observed["time"].values[-1]
+    assert latest > ek.load("oni")["time"].values[-1]
+    assert oni.observed.values[-1] == oni.outlook.present.value
+    fan = headline.content(issued)["screens"]["ONI"]["fan"].parts[0].table
+    drawn = fan[fan["series"] == "Observed"]
+    assert drawn["value"].tolist() == oni.observed.sel(time=drawn["target"].values).values.tolist()
+    verdicts = past.content(issued)["panels"][0].verdict.set_index("issue")["text"]
+    assert "in Aug–Oct 2026" in verdicts["2026-03-01"]
+    assert "What happened: El Niño +2.5 °C." in verdicts["2026-03-01"]
+    assert "has not been observed yet" in verdicts["2026-04-01"]
+
+
+def test_a_tie_is_no_call_for_the_warmer_phase(issued):
+    theirs = ek.load("cpc").sel(issue=["2016-01-01"]).copy(deep=True)
+    theirs["probability"].values[:] = [0.1, 0.45, 0.45]
+    panel = past.content(replace(issued, agencies={"CPC": theirs}))["panels"][0]
+    said = panel.verdict.set_index("issue")["text"]["2016-01-01"]
+    assert said.startswith("In January 2016, for neutral in Jun–Aug 2016, CPC gave 45% and ensokit")
+
+
+def test_every_difference_has_the_same_sign(issued):
+    section = record_section(replace(issued, own={}), checked_additions())
+    pairs = {tuple(contest.cases.names) for contest in section.contests}
+    by_year = section.calibration.by_year
+    assert set(zip(by_year["forecast"], by_year["against"], strict=True)) <= pairs
 
 
 def test_a_past_forecast_of_something_else_than_the_outcome_says_so(synthetic):
@@ -131,14 +164,14 @@ def test_the_agencies_real_record_and_real_files(imported, shared):
     own = read_additions(None, [xro], [seas5])
     issued = gathered(own)
     section = record_section(issued, own)
-    assert issued.gaps + section.gaps + models_section(own, 0).gaps == []
+    assert issued.gaps + section.gaps + models_section(own).gaps == []
     verdicts = record.content(section)["panels"][0].verdict["text"]
     assert "At leads 3-5, CPC cannot be told apart from IRI" in verdicts.str.cat()
 
 
 def test_an_ensemble_without_observations_leaves_a_gap(synthetic):
     own = checked_additions(ensembles={"mine": gaussian(["2040-01"])})
-    models = models_section(own, 0)
+    models = models_section(own)
     assert not models.diagnoses
     assert "the diagnosis of mine" in models.gaps[0]
 
@@ -147,7 +180,7 @@ def test_plumes_that_cannot_be_scored_yet_leave_a_gap(run, home, little_built_in
     run("data", "import", shared / "observed/cpc/detrend.nino34_v5_to202306.ascii.txt")
 
     run("data", "import", *shared.glob("issued/2026/plume_*.csv"), "--as", "plume")
-    models = models_section(checked_additions(), 0)
+    models = models_section(checked_additions())
     assert models.has_plume
     assert models.plume_scores is None
     assert "ranking" in models.gaps[0]
@@ -182,7 +215,7 @@ def test_the_command_the_api_and_the_page_agree(synthetic, run, tmp_path):
     for topic in ("recent", "trust"):
         assert outlook.findings()[topic] in page
         assert outlook.findings()[topic] in run("outlook")
-    shown = past_section("ONI").past.sel(issue="2015-06-01")["mean"]
+    shown = past_section("ONI", OutlookChoices()).past.sel(issue="2015-06-01")["mean"]
     printed = json.loads(run("outlook", "--issue", "2015-06", "--json").partition("\nNote:")[0])
     assert [row["mean"] for row in printed["tables"]["probabilities"]] == pytest.approx(
         shown.values

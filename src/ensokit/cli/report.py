@@ -11,7 +11,7 @@ from typer import Exit, Option
 from ensokit.cli import options
 from ensokit.cli.brief import BriefOptions
 from ensokit.cli.impacts import ImpactsOptions
-from ensokit.cli.outlook import OutlookOptions
+from ensokit.cli.outlook import OutlookOptions, SourceOptions
 from ensokit.core.errors import InputError
 from ensokit.core.options import ObsOptions, ReadOptions
 
@@ -32,11 +32,12 @@ def _borrowed(group: type, names: Mapping[str, str], panel: str) -> Any:
 
 
 _OUT = "The page to write. By default ensokit-report.html, or ensokit-brief.html."
-_OF_OUTLOOK = {name: name for name in ("issue", "definition", "add", "seed")}
+_OF_OUTLOOK = {name: name for name in ("issue", "definition", "seed", "add", "without")}
 # The whole page has one issue, and --forecast is a forecast to score.
 _OF_IMPACTS = {name: name for name in options.members(ImpactsOptions) if name not in _OF_OUTLOOK}
 _OF_IMPACTS["forecast"] = "impacts_forecast"
 OutlookGroup: Any = _borrowed(OutlookOptions, _OF_OUTLOOK, "The outlook")
+SourcesGroup: Any = _borrowed(SourceOptions, _OF_OUTLOOK, "The outlook")
 ImpactsGroup: Any = _borrowed(ImpactsOptions, _OF_IMPACTS, "With --impacts")
 
 
@@ -52,6 +53,7 @@ def report(
     ] = None,
     *,
     of_outlook: OutlookGroup,
+    of_sources: SourcesGroup,
     of_brief: BriefOptions,
     of_impacts: ImpactsGroup,
     read: ReadOptions,
@@ -78,7 +80,7 @@ def report(
             raise InputError(f"`{name}=` applies only to the brief; add `brief=True`")
     out = out or Path("ensokit-brief.html" if brief else "ensokit-report.html")
     check_destination(out)
-    choices = OutlookChoices(**vars(of_outlook))
+    choices = OutlookChoices(**vars(of_outlook), **vars(of_sources))
     asked = {
         theirs: getattr(of_impacts, ours)
         for theirs, ours in _OF_IMPACTS.items()
@@ -89,10 +91,10 @@ def report(
         series, forecast or [], ensemble or [], impacts, asked, choices, **read, **obs_read
     )
     if brief:
-        outlook = choices.outlook(choices.own_index or "ONI")
+        outlook = own.choices.outlook(choices.own_index or "ONI")
         headline = write_brief(out, outlook, **of_brief.given())
     else:
-        headline = write_page(out, own, choices, parallel=True)
+        headline = write_page(out, own, parallel=True)
     say(f"{headline}\n\nWrote {out}")
     if not complete:
         raise Exit(1)

@@ -1,6 +1,7 @@
 """The axes, marks and tables that several sections share."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from ensokit.core.categories import ENSO, Categories, category_label, round_deci
 from ensokit.core.description import describe
 from ensokit.core.forecasts import probabilities, to_table
 from ensokit.core.months import season_in_words
-from ensokit.core.words import percent
+from ensokit.indices.definitions import CPC, Definition
 from ensokit.plot.colours import ENSOKIT, OBSERVED, PHASE, STRENGTH_COLOURS
 from ensokit.report.parts import Axis, Chart, Mark, Text
 
@@ -30,9 +31,9 @@ FAN = {
 }
 
 
-def index_axis(index: str) -> Axis:
-    """The axis of ONI or RONI, with the thresholds of the phases."""
-    rules = {-0.5: PHASE["la_nina"], 0.5: PHASE["el_nino"]}
+def index_axis(index: str, definition: Definition = CPC) -> Axis:
+    """The axis of an index, with the thresholds of the phases."""
+    rules = dict(zip(definition.thresholds, (PHASE["la_nina"], PHASE["el_nino"]), strict=True))
     return Axis("value", f"{index} (°C above normal)", format="signed", rules=rules)
 
 
@@ -57,12 +58,15 @@ def in_words(dates: "pd.Series[pd.Timestamp]", write: Callable[[int], str]) -> "
     return dates.map(dict(zip(distinct, map(write, months.ordinals(distinct)), strict=True)))
 
 
-def with_seasons(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with each ``target`` named twice: as a ``season`` and by its ``months``."""
+def with_seasons(table: pd.DataFrame, smoothing: int = 3) -> pd.DataFrame:
+    """The table with each ``target`` named by its ``months``, and as a ``season`` if it is one."""
     table = table.copy()
     place = list(table).index("target") + 1
-    table.insert(place, "months", in_words(table["target"], season_in_words))
-    table.insert(place, "season", in_words(table["target"], months.season_label))
+    table.insert(
+        place, "months", in_words(table["target"], partial(season_in_words, smoothing=smoothing))
+    )
+    if smoothing == 3:
+        table.insert(place, "season", in_words(table["target"], months.season_label))
     return table
 
 
@@ -77,20 +81,15 @@ def series_rows(series: xr.DataArray) -> pd.DataFrame:
     return pd.DataFrame({"target": series["time"].values, "value": series.values})
 
 
-def chance_rows(forecast: xr.Dataset, categories: Categories = ENSO) -> pd.DataFrame:
+def chance_rows(
+    forecast: xr.Dataset, categories: Categories = ENSO, smoothing: int = 3
+) -> pd.DataFrame:
     """A forecast's chances, with a row for each issue, season and category."""
     table = to_table({"probability": probabilities(forecast, categories)}).dropna()
-    table = with_seasons(table).rename(columns={n: category_label(n) for n in categories.names})
-    keys = ["issue", "target", "season", "months", "lead"]
+    table = with_seasons(table, smoothing)
+    keys = [column for column in table if column not in categories.names]
+    table = table.rename(columns={name: category_label(name) for name in categories.names})
     return table.melt(keys, var_name="category", value_name="chance")
-
-
-def likeliest(chances: pd.DataFrame) -> "pd.Series[str]":
-    """Of `chance_rows`, the likeliest category and its chance, by issue and target."""
-    keys = ["issue", "target"]
-    best = chances.sort_values("chance", kind="stable").drop_duplicates(keys, keep="last")
-    best = best.set_index(keys).sort_index()
-    return best["category"] + " " + best["chance"].map(percent)
 
 
 def chance_bars(

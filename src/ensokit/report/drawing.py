@@ -1,5 +1,6 @@
 """A section's results as HTML, through the module and the template of its name."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from functools import cache
@@ -64,6 +65,14 @@ def draw(section: Section, *names: str) -> dict[str, Drawn]:
 
 def render(template: str, **content: Any) -> str:
     return _templates().get_template(f"{template}.html").render(content)
+
+
+def layout_checksum() -> str:
+    """Changes with any template."""
+    templates = _templates()
+    assert templates.loader
+    texts = [templates.loader.get_source(templates, name)[0] for name in templates.list_templates()]
+    return hashlib.sha256("".join(texts).encode()).hexdigest()
 
 
 @cache

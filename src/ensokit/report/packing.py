@@ -18,7 +18,7 @@ from ensokit.report.parts import Panel
 
 # In the order in which they are joined into one script.
 SCRIPTS = (
-    "age", "unpack", "tables", "download", "axes", "traces", "readout", "chart", "map",
+    "age", "address", "unpack", "tables", "download", "axes", "traces", "readout", "chart", "map",
     "panel", "main",
 )  # fmt: skip
 STYLES = "page", "headline", "parts", "print"
@@ -55,8 +55,11 @@ def _plain(value: Any) -> Any:
         return {"encoded": [_column(str(name), column) for name, column in value.items()]}
     if is_dataclass(value):
         # The scripts would reorder an object's keys if they looked like numbers.
-        marks = {"marks": list(value.marks.items())} if hasattr(value, "marks") else {}
-        return {"type": type(value).__name__, **vars(value), **marks}
+        fields = vars(value)
+        ordered = {
+            name: list(fields[name].items()) for name in fields.keys() & {"marks", "columns"}
+        }
+        return {"type": type(value).__name__, **fields, **ordered}
     return value.item()
 
 

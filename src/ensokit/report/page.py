@@ -1,9 +1,10 @@
 """The report: its sections in one self-contained page."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -12,11 +13,12 @@ from ensokit.core.pages import check_page, save_page
 from ensokit.core.series import SeriesLike
 from ensokit.impacts.result import Impacts
 from ensokit.indices.definitions import Definition
-from ensokit.report.drawing import render
+from ensokit.report.drawing import layout_checksum, render
 from ensokit.report.packing import assets
 from ensokit.report.work import every_section
 from ensokit.workflows.report.additions import Additions, checked_additions
-from ensokit.workflows.report.choices import OutlookChoices
+from ensokit.workflows.report.choices import AddedEnsembles, OutlookChoices
+from ensokit.workflows.report.keeping import kept
 
 # The titles of the sections after the first screen, in order.
 OPEN = {
@@ -37,7 +39,7 @@ FOLDED = {
     "data": "Data, versions and credit",
 }
 _TITLE = "<title>El Niño and La Niña: outlook and track record</title>"
-_SUMMARY = "status", "state", "outlook"
+_SUMMARY = "status", "definition", "state", "outlook"
 
 
 def write_report(
@@ -45,6 +47,8 @@ def write_report(
     *,
     issue: str | None = None,
     definition: str | Definition | None = None,
+    add: "AddedEnsembles" = None,
+    without: str | Sequence[str] | None = None,
     series: "SeriesLike | None" = None,
     forecasts: Mapping[str, xr.Dataset] = {},
     ensembles: Mapping[str, xr.Dataset] = {},
@@ -58,8 +62,9 @@ def write_report(
     ----------
     path
         The page, ending in ``.html`` or ``.htm``. It is written whole or not at all.
-    issue, definition
-        The month of the outlook and what counts as an event, as for `best_outlook`.
+    issue, definition, add, without
+        The month of the outlook, what counts as an event, and the ensembles that are blended in
+        or left out, as for `best_outlook`.
     series
         One series on ``time``, to take the place of Niño 3.4 in the evolution section.
     forecasts
@@ -79,8 +84,9 @@ def write_report(
     Not current...
     """
     check_destination(Path(path))
-    own = checked_additions(series, forecasts, ensembles, impacts)
-    return write_page(Path(path), own, OutlookChoices(issue, definition, seed), parallel=parallel)
+    choices = OutlookChoices(issue, definition, seed, add, without)
+    own = checked_additions(series, forecasts, ensembles, impacts, choices)
+    return write_page(Path(path), own, parallel=parallel)
 
 
 def check_destination(path: Path) -> None:
@@ -88,29 +94,53 @@ def check_destination(path: Path) -> None:
     check_page(path, "report", _TITLE)
 
 
-def write_page(path: Path, own: Additions, choices: OutlookChoices, *, parallel: bool) -> str:
+def write_page(path: Path, own: Additions, *, parallel: bool) -> str:
     """`write_report` for a destination and additions that have been checked."""
-    page, summary = _page(own, choices, parallel)
+    page, summary = _page(own, parallel)
     save_page(path, page)
     return summary
 
 
-def _page(own: Additions, choices: OutlookChoices, parallel: bool) -> tuple[str, str]:
+def _page(own: Additions, parallel: bool) -> tuple[str, str]:
     """The page, and its summary for a terminal."""
-    issued, drawn = every_section(own, choices, parallel)
+    content = kept(own, layout_checksum(), lambda: _content(own, parallel))
+    yours = _own_sections(own)
     page = render(
         "page",
-        drawn=drawn,
-        open=OPEN,
-        folded=FOLDED,
-        indices=list(issued.ours),
+        **content,
+        yours=yours,
+        open={name: (OPEN | FOLDED)[name] for name in [*yours, *OPEN]},
+        folded={name: title for name, title in FOLDED.items() if name not in yours},
         own_notes=own.notes,
         assets=assets(),
         version=version("ensokit"),
     )
-    gaps = [gap for section in drawn.values() for gap in section.gaps]
+    gaps = [gap for section in content["drawn"].values() for gap in section["gaps"]]
     for message in [*own.notes, *gaps]:
         note(message)
-    oni = issued.ours["ONI"]
-    summary = [oni.findings[topic] for topic in _SUMMARY]
-    return page, "\n".join([*summary, *oni.outlook.cautions().values()])
+    return page, content["summary"]
+
+
+def _content(own: Additions, parallel: bool) -> dict[str, Any]:
+    """What takes time, as plain values."""
+    issued, drawn = every_section(own, parallel)
+    first = next(iter(issued.outlooks.values()))
+    summary = [first.findings[topic] for topic in _SUMMARY if topic in first.findings]
+    return {
+        "drawn": {name: section._asdict() for name, section in drawn.items()},
+        "indices": list(issued.outlooks),
+        "issue": first.outlook.settings.issue,
+        "summary": "\n".join([*summary, *first.outlook.cautions().values()]),
+    }
+
+
+def _own_sections(own: Additions) -> dict[str, str]:
+    """The sections that hold the user's material, which come first, and what each has of it."""
+    sections = {
+        "impacts": (own.impacts is not None, "the odds for your outcome"),
+        "leaderboard": (own.forecasts, "the rank of your forecast"),
+        "record": (own.forecasts, "its track record"),
+        "models": (own.ensembles, "the diagnosis of your ensemble"),
+        "evolution": (own.series is not None, "how your series evolves"),
+    }
+    return {name: what for name, (is_given, what) in sections.items() if is_given}

@@ -49,7 +49,10 @@ class Axis:
 
 @dataclass(frozen=True)
 class Part:
-    """A table that can be downloaded as ``name``.csv."""
+    """A table that is shown, and can be downloaded under its ``name``.
+
+    A table of words has its numbers in ``saved``, which is downloaded in its place.
+    """
 
     name: str
     title: str
@@ -57,6 +60,7 @@ class Part:
     table: pd.DataFrame
     _: KW_ONLY
     wide: bool = False
+    saved: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from typing import Any
 
 from ensokit.report.drawing import Drawn, draw
 from ensokit.workflows.report.additions import Additions
-from ensokit.workflows.report.choices import OutlookChoices
 from ensokit.workflows.report.forecasts import (
     ForecastsSection,
     forecasts_section,
@@ -32,19 +31,18 @@ from ensokit.workflows.report.studies import (
 _WORKERS = 2
 
 
-def every_section(
-    own: Additions, choices: OutlookChoices, parallel: bool
-) -> tuple[ForecastsSection, dict[str, Drawn]]:
+def every_section(own: Additions, parallel: bool) -> tuple[ForecastsSection, dict[str, Drawn]]:
     """The forecasts, and each section by name. The slowest work is begun first."""
+    choices, indices = own.choices, indices_at_hand()
     with _workers(parallel) as begin:
-        indices = indices_at_hand()
-        pasts = {index: begin(past_section, index) for index in indices}
-        outlooks = {index: begin(outlook_section, index, choices) for index in indices}
+        pasts = {index: begin(past_section, index, choices) for index in indices}
+        shown = filter(None, [choices.own_index, *indices])
+        outlooks = {index: begin(outlook_section, index, choices) for index in shown}
         jobs = [
-            begin(_gathered, ["models"], models_section, own, choices.seed),
-            begin(_gathered, ["evolution"], evolution_section, own, choices.seed),
+            begin(_gathered, ["models"], models_section, own),
+            begin(_gathered, ["evolution"], evolution_section, own),
             begin(_gathered, ["data"], data_section, own),
-            begin(_gathered, ["leaderboard"], leaderboard_section, pasts["ONI"]().past),
+            begin(_gathered, ["leaderboard"], leaderboard_section, pasts["ONI"]().past, own),
         ]
         issued = forecasts_section(
             {index: result() for index, result in outlooks.items()},
@@ -52,8 +50,8 @@ def every_section(
             own,
         )
         jobs += [
+            begin(_gathered, ["impacts"], impacts_section, own),
             begin(_gathered, ["record", "calibration"], record_section, issued, own),
-            begin(_gathered, ["impacts"], impacts_section, issued.ours["ONI"], own),
         ]
         names = "sources", "headline", "outlook", "forecasts", "past", "ocean", "detail"
         drawn = draw(issued, *names)

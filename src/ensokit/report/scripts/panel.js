@@ -1,12 +1,25 @@
 // A panel keeps its controls, its verdict and its figures on one choice; see parts.py.
 
+const takenNames = new Map();
+
+// A name that no other figure has: the second "distances" is "distances2".
+function uniqueName(name) {
+  takenNames.set(name, (takenNames.get(name) ?? 0) + 1);
+  return takenNames.get(name) > 1 ? name + takenNames.get(name) : name;
+}
+
 class Figure {
-  constructor(node, part) {
+  constructor(node, part, panel) {
+    const index = node.closest("[data-index]")?.dataset.index;
     this.node = node;
     this.part = part;
+    this.name = uniqueName(index ? `${part.name}_${index}` : part.name);
     this.plot = node.querySelector(".plot");
     this.readout = this.plot && new Readout(this.plot);
-    node.querySelector(".download").addEventListener("click", () => download(part, this.choice));
+    node.querySelector(".download").addEventListener("click", () => {
+      const chosen = [this.choice.index ?? "", ...Object.values(panel.chosen)];
+      download(part.saved ?? part.table, this.choice, fileName([this.name, ...chosen]));
+    });
   }
 
   show(choice) {
@@ -37,20 +50,31 @@ class Panel {
     this.wanted = { ...declared.first };
     this.selects = [...node.querySelectorAll("select")];
     const figures = [...node.querySelectorAll("figure")];
-    this.figures = figures.map((figure, k) => new Figure(figure, declared.parts[k]));
+    this.figures = figures.map((figure, k) => new Figure(figure, declared.parts[k], this));
     for (const select of this.selects) {
+      const linked = inAddress(this.key(select.name));
+      const value = columnOf(declared.choices, select.name).values.find((one) => `${one}` === linked);
+      if (value !== undefined) this.wanted[select.name] = value;
       select.addEventListener("change", () => {
         this.choose({ [select.name]: select.offered[select.selectedIndex] });
         this.figures.forEach((figure) => figure.draw());
+        const chosen = Object.entries(this.chosen).map(([name, one]) => [this.key(name), one]);
+        keepInAddress(Object.fromEntries(chosen), node);
       });
     }
+  }
+
+  key(control) {
+    return `${this.figures[0].name}.${control}`;
   }
 
   // Each control offers what the ones before it allow, and keeps the reader's wish if it can.
   choose(wishes) {
     Object.assign(this.wanted, wishes);
     const { choices, verdict } = this.declared;
-    let rows = choices ? rowsOf(choices, { index: this.wanted.index }) : [{}];
+    const indices = (choices && columnOf(choices, "index")?.values) ?? [];
+    let rows = choices ? rowsOf(choices, { index: closest(indices, this.wanted.index) }) : [{}];
+    this.chosen = {};
     for (const select of this.selects) {
       const offered = distinct(rows.map((row) => row[select.name]));
       const value = closest(offered, this.wanted[select.name]);
@@ -58,6 +82,7 @@ class Panel {
       select.replaceChildren(...offered.map((option) => element("option", String(option))));
       select.selectedIndex = offered.indexOf(value);
       rows = rows.filter((row) => row[select.name] === value);
+      this.chosen[select.name] = value;
     }
     this.node.querySelector(".verdict").textContent = textOf(verdict, rows[0]);
     for (const figure of this.figures) figure.show(rows[0]);

@@ -42,7 +42,7 @@ function swatch(kind, colour, opacity = 1) {
 }
 
 function fillTable(figure, part, rows) {
-  const columns = Object.entries(part.columns);
+  const { columns } = part;
   if (!columns.length) return;
   const cell = (row, [name, heading], position) => {
     const text = String(row[name] ?? "");

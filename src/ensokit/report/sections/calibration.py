@@ -11,7 +11,6 @@ from ensokit.report.common import CHANCE_AXIS, DIFFERENCE, SEASON_AXIS, stacked,
 from ensokit.report.parts import Axis, Chart, Mark, Panel, chosen_by
 from ensokit.triggers.trigger import Trigger
 from ensokit.verification.cases import Cases
-from ensokit.verification.verdicts import Standing, judge_each
 from ensokit.workflows.report.record import RecordSection
 
 
@@ -31,16 +30,16 @@ def content(section: RecordSection) -> dict[str, Any]:
 
 
 def _by_year(table: pd.DataFrame) -> Panel:
-    table = table.assign(pair=table["forecast"] + " less " + table["against"], series="Difference")
+    table = table.assign(pair=table["forecast"] + " minus " + table["against"], series="Difference")
     telling = table.sort_values("difference", key=abs).drop_duplicates("pair", keep="last")
     about = [
-        f"Below zero {row.forecast} was closer. The two differed most in {row.year}; without that "
+        f"Below zero, {row.forecast} was better. The two differed most in {row.year}; without that "
         f"year the mean difference is {row.without:+z.3f}."
         for row in telling.itertuples()
     ]
     chart = Chart(
         "differences_by_year",
-        "Who was closer in each year",
+        "Who was better in each year",
         telling[["pair"]].assign(text=about),
         table,
         Axis("year", "Year of issue", names="year"),
@@ -71,18 +70,14 @@ def _reliability(table: pd.DataFrame, colours: dict[str, str]) -> Panel:
 
 
 def _confidence(table: pd.DataFrame, colours: dict[str, str]) -> Chart:
-    verdicts = judge_each(table["low"], table["high"], better="higher", even=1)
-    clear = table[(verdicts == Standing.AHEAD) | (verdicts == Standing.BEHIND)]
-    doubts = [
-        f"{row['forecast']} was too {'timid' if row['temperature'] > 1 else 'bold'}."
-        for _, row in clear.iterrows()
-    ]
     return Chart(
         "confidence",
-        "Too timid or too bold?",
-        " ".join(doubts) or "No forecast was clearly too timid or too bold.",
+        "Too cautious or too confident?",
+        "Raising the chances to this power, and making them add up to 1 again, would have given "
+        "the smallest error. Above 1, a forecaster could have been more confident. The lines are "
+        "95% intervals.",
         table,
-        Axis("temperature", "Best power of the chances (above 1 is timid)", rules={1: OBSERVED}),
+        Axis("temperature", "Best power of the chances", rules={1: OBSERVED}),
         Axis("forecast"),
         {name: Mark("dots", colour, width=3, label="") for name, colour in colours.items()},
         series="forecast",

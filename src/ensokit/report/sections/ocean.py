@@ -6,7 +6,6 @@ import pandas as pd
 
 from ensokit.core import months
 from ensokit.core.categories import category_label
-from ensokit.core.series import caption
 from ensokit.indices.episodes import episode_signs
 from ensokit.outlook.brief import state_table
 from ensokit.outlook.result import Outlook
@@ -17,7 +16,7 @@ from ensokit.workflows.report.forecasts import ForecastsSection, IndexForecasts
 
 
 def content(section: ForecastsSection) -> dict[str, Any]:
-    oni = section.ours["ONI"]
+    oni = section.outlooks["ONI"]
     state = oni.tables.get("state")
     panels = [] if state is None else [Panel([_state(oni.outlook, state)])]
     summary = oni.findings.get("indicators", "")
@@ -32,17 +31,20 @@ def _state(outlook: Outlook, state: pd.DataFrame) -> TablePart:
         in_a_month=words["change"],
         ranked=words["rank from top"],
     )
+    saved = state.drop(columns="meaning").assign(issue=outlook.settings.issue)
     meanings = filter(None, dict.fromkeys(state["meaning"]))
     rank = "The rank counts from the highest, among the years at that time of year."
     columns = {
         "title": "Indicator",
         "when": "When",
-        "from_normal": "From normal",
-        "in_a_month": "Month's change",
+        "from_normal": "Anomaly",
+        "in_a_month": "Change in a month",
         "ranked": "Rank",
     }
     about = " ".join([*meanings, rank])
-    return TablePart("state", "The newest readings", about, shown, columns, wide=True)
+    return TablePart(
+        "state", "The newest observations", about, shown, columns, wide=True, saved=saved
+    )
 
 
 def _date(period: str) -> str:
@@ -61,8 +63,10 @@ def _history(ours: dict[str, IndexForecasts]) -> Panel:
         tables[index] = stacked(series | {"Observed": series_rows(found.century)})
         counts = found.episodes["phase"].value_counts()
         captions.append(
-            f"An episode is five seasons or more in one phase. {caption(found.century)}, holds "
-            f"{counts.get('el_nino', 0)} of El Niño and {counts.get('la_nina', 0)} of La Niña."
+            f"An episode is five or more overlapping seasons in one phase. Since "
+            f"{found.century['time'].dt.year.values[0]}, {found.title} has had "
+            f"{counts.get('el_nino', 0)} episodes of El Niño "
+            f"and {counts.get('la_nina', 0)} of La Niña."
         )
     choices = pd.DataFrame({"index": list(ours)})
     marks = {name: Mark("area", PHASE[phase]) for name, phase in episodes.items()}

@@ -11,7 +11,8 @@ from ensokit.core.alignment import at_targets
 from ensokit.core.categories import ENSO, category_label
 from ensokit.core.forecasts import to_table
 from ensokit.core.indices import INDICES, index_called
-from ensokit.core.months import season_in_words
+from ensokit.core.series import last_month
+from ensokit.core.words import listed, percent
 from ensokit.ensembles.members import ensemble_mean, plume_models
 from ensokit.forecasting.prediction import Z_90
 from ensokit.plot.colours import ENSOKIT, IRI, OBSERVED
@@ -24,7 +25,6 @@ from ensokit.report.common import (
     in_tenths,
     in_words,
     index_axis,
-    likeliest,
     stacked,
     with_seasons,
 )
@@ -35,66 +35,70 @@ from ensokit.workflows.report.forecasts import ForecastsSection, IndexForecasts
 _BEFORE, _LAST_LEAD = 6, 9
 _LAST_KNOWN = -2  # the lead of the last season that is whole at an issue
 _TOLD_LEAD = 6
+_NOT_YET = "Not yet. Chance of "
+_NOT_OBSERVED = "That season has not been observed yet."
 _KEYS = ["index", "issue"]
 _QUARTILES = "El Niño and La Niña were then the warmest and coldest quarter of years."
 
 
 def content(section: ForecastsSection) -> dict[str, Any]:
-    ours = {index: _issued(found) for index, found in section.ours.items()}
+    ours = {index: found.past.sel(lead=slice(_LAST_LEAD)) for index, found in section.ours.items()}
     archives = [*ours.values(), *section.agencies.values(), section.plume]
     issues = np.concatenate([one["issue"].values for one in archives if one is not None])
     issues = months.stamps(np.unique(months.ordinals(issues)))
     choices = stacked({index: _choices(issues) for index in ours}, "index")
     titles = {index: found.title for index, found in section.ours.items()}
     observed = {index: _observed(found.observed, issues) for index, found in section.ours.items()}
-    chances = {name: chance_rows(archive) for name, archive in section.agencies.items()}
+    chances = {name: _agency_rows(archive) for name, archive in section.agencies.items()}
     own_chances = {index: chance_rows(forecast) for index, forecast in ours.items()}
 
     lines = stacked({i: _lines(i, ours[i], observed[i], section.plume) for i in ours}, "index")
-    outcomes = {
-        index: _outcomes({**chances, "ensokit": own_chances[index]}, observed[index])
+    compared = {
+        index: _on_one_phase(
+            {**chances, "ensokit": own_chances[index].assign(target_index=titles[index])},
+            observed[index],
+        )
         for index in ours
     }
-    table = stacked(outcomes, "index")
+    saved = stacked(compared, "index")
     names = [*chances, "ensokit"]
+    table = _in_words(saved, names)
     bars = [_agency(name, section.agencies[name], chances[name], issues) for name in chances]
     month, title = _month(choices), choices["index"].map(titles)
     rerun = "For " + month + ", on " + title + ", from earlier data only."
     about = choices[_KEYS].assign(text=rerun)
     caveats = _caveats(section.agencies, choices)
-    heading = "Forecasts of " + month + ". Observed is " + title + ", in °C."
+    heading = "Forecasts of " + month + ". The observed values are of " + title + ", in °C."
     rows = stacked(own_chances, "index")
     bars.append(chance_bars("past_ensokit", "ensokit's chances", about, rows, last_lead=_LAST_LEAD))
     parts = [
         _plume(lines, choices, titles),
         TablePart(
             "past_outcomes",
-            "The likeliest phase, and what happened",
+            "The chance given to what happened",
             choices[_KEYS].assign(text=heading + caveats),
-            table,
-            {"months": "Season", **{name: name for name in names}, "happened": "Observed"},
+            table.drop(columns=["target", "lead", "category"]),
+            {"months": "Season", "happened": "Observed", **{name: name for name in names}},
             PHASE_KEYS,
+            saved=saved.drop(columns="months"),
         ),
         *bars,
     ]
-    told = table[(table["lead"] == _TOLD_LEAD) & table["happened"].notna()]
-    first = choices[choices["issue"] == told["issue"][told["index"] == "ONI"].max()].iloc[0]
     panel = Panel(
         parts,
         {"year": "Year", "month": "Month"},
         choices,
-        first[["year", "month"]].to_dict(),
+        _opening(section.ours["ONI"], choices),
         _verdicts(table, names, choices.assign(caveats=caveats)),
     )
     return {"panels": [panel]}
 
 
-def _issued(ours: IndexForecasts) -> xr.Dataset:
-    """The past forecasts, which end with the outlook itself."""
-    newest = ours.outlook.forecast()
-    earlier = ours.past.isel(issue=ours.past["issue"].values < newest["issue"].values[0])
-    parts = [one[list(newest)].reset_coords(drop=True) for one in (earlier, newest)]
-    return xr.concat([part.sel(lead=slice(_LAST_LEAD)) for part in parts], "issue", join="outer")
+def _opening(oni: IndexForecasts, choices: pd.DataFrame) -> dict[Any, Any]:
+    """The issue that is shown first: the report's own, or the newest whose outcome is known."""
+    wanted = min(oni.outlook.issue, last_month(oni.observed) - _TOLD_LEAD)
+    nearest = np.abs(months.ordinals(choices["issue"]) - wanted).argmin()
+    return choices.iloc[nearest][["year", "month"]].to_dict()
 
 
 def _choices(issues: Any) -> pd.DataFrame:
@@ -140,7 +144,7 @@ def _plume(lines: pd.DataFrame, choices: pd.DataFrame, titles: dict[str, str]) -
     models = lines[~lines["series"].isin(marks)].groupby(_KEYS)["series"].nunique()
     counts = models.reindex(pd.MultiIndex.from_frame(choices[_KEYS]), fill_value=0)
     plumes = [
-        f"IRI's plume had {count} models." if count else f"No plume of {index} is at hand for it."
+        f"IRI's plume had {count} models." if count else f"There is no plume of {index} for it."
         for (index, _), count in zip(counts.index, counts, strict=True)
     ]
     about = _month(choices) + "'s forecasts of " + choices["index"].map(titles) + ". " + plumes
@@ -196,29 +200,53 @@ def _agency(name: str, archive: xr.Dataset, chances: pd.DataFrame, issues: Any) 
     return chance_bars(f"past_{name.lower()}", title, captions, rows, last_lead=_LAST_LEAD)
 
 
-def _outcomes(chances: dict[str, pd.DataFrame], observed: pd.DataFrame) -> pd.DataFrame:
-    """Each forecaster's likeliest phase, and the phase and value that ``happened``."""
-    table = pd.DataFrame({name: likeliest(rows) for name, rows in chances.items()}).reset_index()
-    lead = months.ordinals(table["target"]) - months.ordinals(table["issue"])
-    seasons = observed.drop_duplicates("target").set_index("target")["value"]
-    words = [f"{category_label(ENSO.names[ENSO.classify(v)])} {in_tenths(v)}" for v in seasons]
-    happened = table["target"].map(pd.Series(words, seasons.index))
-    return with_seasons(table.assign(lead=lead, happened=happened)[lead <= _LAST_LEAD])
+def _agency_rows(archive: xr.Dataset) -> pd.DataFrame:
+    rows, published = chance_rows(archive), _published(archive)
+    return rows.assign(target_index=in_words(rows["issue"], lambda issue: published[issue][0]))
+
+
+def _on_one_phase(chances: dict[str, pd.DataFrame], observed: pd.DataFrame) -> pd.DataFrame:
+    """Each forecaster's chance of the phase that came, with the ``observed`` value.
+
+    For a season that is still to come, the phase is the one that ensokit finds likeliest.
+    """
+    rows = stacked(chances, "forecast")
+    rows = rows[rows["lead"] <= _LAST_LEAD]
+    values = observed.drop_duplicates("target").set_index("target")["value"]
+    labels = np.array([category_label(name) for name in ENSO.names])
+    came = pd.Series(labels[ENSO.classify(values.to_numpy())], values.index)
+    keys = ["issue", "target"]
+    likeliest = chances["ensokit"].sort_values("chance").drop_duplicates(keys, keep="last")
+    expected = rows[keys].merge(likeliest, how="left")["category"].set_axis(rows.index)
+    phase = rows["target"].map(came).where(rows["target"].isin(came.index), expected)
+    return rows[rows["category"] == phase].assign(observed=rows["target"].map(values))
+
+
+def _in_words(compared: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """`_on_one_phase` with a row for each season and a column for each forecaster."""
+    other_index = (" on " + compared["target_index"]).where(
+        compared["target_index"] != compared["index"], ""
+    )
+    values = compared["observed"].dropna().unique()
+    value = compared["observed"].map(dict(zip(values, map(in_tenths, values), strict=True)))
+    rows = compared.assign(
+        words=compared["chance"].map(percent) + other_index,
+        happened=(compared["category"] + " " + value).fillna(_NOT_YET + compared["category"] + ":"),
+    )
+    keys = [*_KEYS, "target", "lead", "months", "category", "happened"]
+    table = rows.pivot(index=keys, columns="forecast", values="words")
+    return table.reindex(columns=names).reset_index()
 
 
 def _verdicts(outcomes: pd.DataFrame, names: list[str], choices: pd.DataFrame) -> pd.DataFrame:
-    """For each issue, what was said of one season and what happened."""
+    """For each issue, what happened in one season and what chance each had given it."""
     told = outcomes[outcomes["lead"] == _TOLD_LEAD]
     rows = choices[[*_KEYS, "caveats"]].merge(told, how="left").fillna("")
     texts = []
-    for row in rows.to_dict("records"):
-        issue = months.ordinal(row["issue"])
-        said = "; ".join(f"{name} said {row[name]}" for name in names if row[name])
-        outcome = (
-            f"What happened: {row['happened']} °C."
-            if row["happened"]
-            else "The record does not reach it yet."
-        )
-        asked = f"In {months.month_label(issue)}, for {season_in_words(issue + _TOLD_LEAD)}"
-        texts.append(f"{asked}, {said}. {outcome}{row['caveats']}" if said else "")
-    return rows[_KEYS].assign(text=texts)
+    for row, month in zip(rows.to_dict("records"), _month(rows), strict=True):
+        said = [f"{name} gave {row[name]}" for name in names if row[name]]
+        is_known = not row["happened"].startswith(_NOT_YET)
+        outcome = f"What happened: {row['happened']} °C." if is_known else _NOT_OBSERVED
+        asked = f"In {month}, for {row['category']} in {row['months']}"
+        texts.append(f"{asked}, {listed(said)}. {outcome}{row['caveats']}" if said else "")
+    return rows[_KEYS].assign(text=[text.replace("for Neutral", "for neutral") for text in texts])

@@ -56,7 +56,7 @@ def _verdicts(contest: Contest) -> pd.DataFrame:
 
 def _numbers(contests: dict[str, Contest]) -> TablePart:
     tables = {}
-    for pair, (_, _, skill, differences) in contests.items():
+    for pair, (index, _, skill, differences) in contests.items():
         rows = skill[[*_RANGE, "forecast", "n", "years", "rps", "rpss", "low", "high"]]
         rows = rows.assign(
             error=skill["rps"].map("{:.3f}".format), skill=interval_column(skill, "rpss", "z.2f")
@@ -67,16 +67,18 @@ def _numbers(contests: dict[str, Contest]) -> TablePart:
                 error=interval_column(differences, "difference", "+z.3f"),
             )
             rows = pd.concat([rows, gap])
-        tables[pair] = rows
+        tables[pair] = rows.assign(target_index=index)
+    table = stacked(tables, "pair")
     matched = [contest.cases.describe() for contest in contests.values()]
     about = ["95% intervals are in brackets. Over all leads: " + text for text in matched]
     return TablePart(
         "scores",
         "The numbers",
         pd.DataFrame({"pair": list(contests), "text": about}),
-        stacked(tables, "pair"),
+        table,
         {"forecast": "Forecast", "n": "Cases", "error": "Error (RPS)", "skill": "Skill (RPSS)"},
         wide=True,
+        saved=table.drop(columns=["error", "skill"]),
     )
 
 
@@ -110,7 +112,8 @@ def _difference(contests: dict[str, Contest]) -> Chart | None:
         tables[pair] = stacked({"One lead": _each_lead(ranges), _CHOSEN: together})
         first, second = contest.cases.names
         captions[pair] = (
-            f"Below zero {first} was closer, and above it {second}, with 95% intervals."
+            f"The error of {first} minus that of {second}, with 95% intervals. "
+            f"Below zero, {first} was better."
         )
     if not tables:
         return None

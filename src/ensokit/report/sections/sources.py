@@ -1,41 +1,39 @@
-"""Where each number of the first screen comes from."""
+"""Where each number of the first screen comes from, and who publishes the data."""
 
 from typing import Any
 
 from ensokit.core import months
-from ensokit.core.description import describe
-from ensokit.report.sections.headline import GRAVE_CAUTIONS, HIGH_SKILL
-from ensokit.workflows.report.forecasts import ForecastsSection, IndexForecasts
+from ensokit.core.words import listed
+from ensokit.outlook.contents import month_name, predictors_in_words
+from ensokit.report.sections.headline import HIGH_SKILL
+from ensokit.workflows.report.forecasts import ForecastsSection, ShownOutlook
 
-_MONTHS_IN_SEASON = 3
+_TRUST = (
+    "The forecast was run again from the same month of earlier years, each time from earlier data "
+    "only. Its skill (RPSS) is 1 if it is perfect, and 0 if it is no better than climatology, "
+    "which is how often each phase comes at that time of year. Trust is high if the skill is "
+    f"{HIGH_SKILL} or more and its 95% interval is above zero, moderate if one of the two is true, "
+    "and otherwise low."
+)
 
 
 def content(section: ForecastsSection) -> dict[str, Any]:
-    issued = {f"{name}'s chances": archive for name, archive in section.agencies.items()}
-    if section.plume is not None:
-        issued["IRI's plume"] = section.plume
-    theirs = {
-        name: f"As published, to {months.month_label(months.ordinal(one['issue'].values[-1]))}. "
-        f"Read from {describe(one).source}."
-        for name, one in issued.items()
-    }
-    return {"sources": {index: _ours(ours) | theirs for index, ours in section.ours.items()}}
+    return {"sources": {index: _ours(shown) for index, shown in section.outlooks.items()}}
 
 
-def _ours(ours: IndexForecasts) -> dict[str, str]:
-    newest = ours.tables["observed"].tail(_MONTHS_IN_SEASON)
-    readings = [
-        f"{months.month_label(months.ordinal(row.time))}: {row.value:+.2f} °C, {row.source}."
+def _ours(shown: ShownOutlook) -> dict[str, str]:
+    chosen = shown.outlook.settings
+    newest = shown.tables["observed"].tail(chosen.definition.smoothing)
+    values = [
+        f"{row.value:+.2f} °C in {months.month_label(months.ordinal(row.time))}"
+        + (" (estimated)" if row.sd else "")
         for row in newest.itertuples()
     ]
-    every = ours.outlook.cautions()
-    cautions = [text for code, text in every.items() if code not in GRAVE_CAUTIONS]
+    used = [f"IRI's plume of {month_name(chosen.plume_issue)}"] if chosen.plume_issue else []
+    used += predictors_in_words(shown.outlook.sources(), used=True)
+    inputs = "; ".join(["The observed index", *used])
     return {
-        "The latest season": " ".join(["The mean of its three months.", *readings]),
-        "The chances and ranges": ours.findings["method"],
-        "Trust": "From reruns of this month's forecast in earlier years, each from earlier data "
-        "only. The long-term odds are how often each phase comes at that time of year. The gain "
-        f"on them is the skill (RPSS). Trust is high if it is {HIGH_SKILL:.0%} or more and its 95% "
-        "interval is above zero, moderate if one of the two holds, and otherwise low.",
-        **({"Cautions": " ".join(cautions)} if cautions else {}),
+        "The latest season": f"The monthly values are {listed(values, len(values))}.",
+        "What the forecast uses": f"{inputs}. “The outlook in detail”, below, gives the method.",
+        "Trust": _TRUST,
     }

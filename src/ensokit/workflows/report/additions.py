@@ -18,20 +18,25 @@ from ensokit.indices.sst import in_celsius
 from ensokit.io.declarations import read_each, refuse_options
 from ensokit.workflows import inputs
 from ensokit.workflows.impacts import run_impacts
-from ensokit.workflows.report.choices import OutlookChoices
+from ensokit.workflows.report.choices import USUAL, OutlookChoices
 
 AGENCIES = {"CPC": "cpc", "IRI": "iri"}
+RIVALS = "climatology", "persistence", "ar2", "plume", "cpc", "iri"  # on the leaderboard
 _OF_FORECASTS = "index", "averaging", "lead_convention"
 
 
 @dataclass(frozen=True)
 class Additions:
-    """A series to study, forecasts to score, ensembles to diagnose and impacts, with notes."""
+    """A series to study, forecasts to score, ensembles to diagnose and impacts, with notes.
+
+    ``choices`` say which outlook the page is about.
+    """
 
     series: xr.DataArray | None
     forecasts: Mapping[str, xr.Dataset]
     ensembles: Mapping[str, xr.Dataset]
     impacts: Impacts | None
+    choices: OutlookChoices
     notes: Sequence[str]
 
     @property
@@ -47,6 +52,7 @@ def checked_additions(
     forecasts: Mapping[str, xr.Dataset] = {},
     ensembles: Mapping[str, xr.Dataset] = {},
     impacts: Impacts | None = None,
+    choices: OutlookChoices = USUAL,
 ) -> Additions:
     """Additions from data. What no further data could make fit for the page is refused."""
     for name, ensemble in ensembles.items():
@@ -64,7 +70,7 @@ def checked_additions(
     if impacts is not None and not isinstance(impacts, Impacts):
         raise InputError("`impacts=` takes the result of ek.run_impacts or ek.enso_impacts")
     notes += impacts.notes if impacts else []
-    return Additions(series, anomalies, ensembles, impacts, notes)
+    return Additions(series, anomalies, ensembles, impacts, choices, notes)
 
 
 def read_additions(
@@ -73,7 +79,7 @@ def read_additions(
     ensemble: Sequence[str] = (),
     impacts: str | None = None,
     of_impacts: Mapping[str, Any] = {},
-    choices: OutlookChoices = OutlookChoices(),  # noqa: B008, it is frozen
+    choices: OutlookChoices = USUAL,
     **options: Unpack[InputOptions],
 ) -> Additions:
     """Additions from files, each forecast and ensemble as ``[NAME=]FILE``.
@@ -84,7 +90,7 @@ def read_additions(
     file takes either kind.
     """
     read = file_options(options)
-    has_forecasts = bool(forecast or ensemble)
+    has_forecasts = bool(forecast or ensemble or choices.add)
     if of_impacts and not impacts:
         option = next(iter(of_impacts)).replace("forecast", "impacts_forecast")
         raise InputError(f"`{option}=` applies to an outcome; give its file as `impacts=`")
@@ -102,16 +108,19 @@ def read_additions(
         else:
             refuse_options(obs_read, list(obs_read), "no `series=` is given")
     forecast_files, ensemble_files = inputs.by_name(forecast), inputs.by_name(ensemble)
+    added_files = inputs.by_name([choices.add]) if choices.add else {}
     readers: list[Callable[..., Any]] = []
     readers += [partial(inputs.forecast, *files) for files in forecast_files.values()]
     readers += [partial(inputs.ensemble, *files) for files in ensemble_files.values()]
+    readers += [partial(inputs.ensemble, *files) for files in added_files.values()]
     with collect_notes() as forecast_notes:
         found = iter(read_each(lambda reader, suited: reader(**suited), readers, read))
     forecasts = {name: next(found) for name in forecast_files}
     ensembles = {name: next(found) for name in ensemble_files}
+    choices = replace(choices, add={name: next(found) for name in added_files} or None)
     with collect_notes():  # the result keeps them
         outcome = impacts_of(impacts, choices, **of_impacts, **for_outcome) if impacts else None
-    own = checked_additions(own_series if series else None, forecasts, ensembles, outcome)
+    own = checked_additions(own_series if series else None, forecasts, ensembles, outcome, choices)
     return replace(own, notes=[*notes, *forecast_notes, *own.notes])
 
 
@@ -119,12 +128,14 @@ def impacts_of(outcome: str, choices: OutlookChoices, **options: Any) -> Impacts
     """`run_impacts` with the report's own outlook, unless another forecast or index is named."""
     if not options.keys() & {"forecast", "obs"}:
         with collect_notes():  # they are not about the outcome, and the page gives them
-            options["forecast"] = choices.outlook()
+            # An `Outlook` would be given the track record of the usual sources.
+            is_usual = not (choices.add or choices.without)
+            options["forecast"] = choices.outlook() if is_usual else choices.past()
     return run_impacts(outcome, issue=choices.issue, **options)
 
 
 def _anomaly_forecast(name: str, forecast: xr.Dataset) -> xr.Dataset:
-    if name in (*AGENCIES, "ensokit"):
+    if name in (*AGENCIES, "ensokit", *RIVALS):
         raise InputError(f"the report has its own {name}; give your forecast another name")
     with reading(name):
         forecast = as_forecast(forecast)

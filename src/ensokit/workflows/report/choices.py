@@ -1,13 +1,19 @@
 """Which outlook a report is about."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
+
+import xarray as xr
 
 from ensokit.indices.definitions import CPC, Definition, find_definition
 from ensokit.outlook.result import Outlook
-from ensokit.workflows.outlook import best_outlook
+from ensokit.workflows.inputs import Inputs
+from ensokit.workflows.outlook import best_outlook, past_forecasts
 
 # The indices that have past forecasts, by the names on the page's switch.
 CPC_INDICES = "ONI", "RONI"
+AddedEnsembles: TypeAlias = "Inputs | None"
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,8 @@ class OutlookChoices:
     issue: str | None = None
     definition: str | Definition | None = None
     seed: int = 0
+    add: "AddedEnsembles" = None
+    without: str | Sequence[str] | None = None
 
     @property
     def own_index(self) -> str | None:
@@ -30,5 +38,14 @@ class OutlookChoices:
             issue=self.issue,
             index="roni" if index == "RONI" else None,
             definition=None if index in CPC_INDICES else self.definition,
+            add=self.add,
+            without=self.without,
             seed=self.seed,
         )
+
+    def past(self, index: str = "ONI") -> xr.Dataset:
+        """The same forecast of one of `CPC_INDICES` at every issue."""
+        return past_forecasts(index.lower(), add=self.add, without=self.without)
+
+
+USUAL = OutlookChoices()

@@ -70,7 +70,8 @@ def record_section(forecasts: ForecastsSection, own: Additions) -> RecordSection
     archives = {name: one for name, one in fixed.items() if one.sizes["issue"] >= _FEWEST_ISSUES}
     section = RecordSection(list(archives))
     for index, ours in forecasts.ours.items():
-        everyone = {**archives, "ensokit": ours.past, **forecasts.own}
+        # Every difference on the page is the earlier of these minus the later.
+        everyone = {**forecasts.own, **archives, "ensokit": ours.past}
         rivals = {name: one for name, one in everyone.items() if _forecasts(one, index)}
         observed = inputs.observations(index.lower())
         for pair in combinations(rivals, 2):
@@ -78,7 +79,7 @@ def record_section(forecasts: ForecastsSection, own: Additions) -> RecordSection
             with collect_notes(), suppress(InputError):
                 cases = match({name: rivals[name] for name in pair}, observed)
                 section.contests.append(_contest(index, cases))
-        section.contests.append(_contest(index, match({"ensokit": ours.past}, ours.observed)))
+        section.contests.append(_contest(index, match({"ensokit": ours.past}, observed)))
     if archives:
         with section.optional("reliability and the trigger", "verify cpc iri"):
             section.calibration = _calibration(archives, forecasts.ours["ONI"].past)
@@ -129,7 +130,7 @@ def _own_record(name: str, forecast: xr.Dataset, archives: dict[str, xr.Dataset]
     observed = inputs.observations(index.key if index else None)
     try:
         with collect_notes() as notes:  # they hold only if the comparison can be made
-            cases = match({**archives, name: forecast}, observed)
+            cases = match({name: forecast, **archives}, observed)
             verdicts = [cases.verdict(name) if archives else cases.verdict()]
     except InputError as refusal:
         cases = match({name: forecast}, observed)

@@ -24,8 +24,8 @@ class Section:
                 yield
         except InputError as refusal:
             self.gaps.append(
-                f"Not shown: {title} ({refusal}). `ensokit data update` brings more data, and "
-                f"`ensokit {command}` does this part alone, with more options."
+                f"Not shown: {title} ({refusal}). The command `ensokit {command}` does this part "
+                "alone, and has more options."
             )
         else:
             self.notes += [f"For {title}: {message}" for message in notes]

@@ -7,8 +7,9 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.benchmark.result import Benchmark
+from ensokit.core import months
 from ensokit.core.description import describe
-from ensokit.core.errors import InputError, reading
+from ensokit.core.errors import InputError, collect_notes, reading
 from ensokit.diagnosis.correct import correct
 from ensokit.diagnosis.correction import Correction
 from ensokit.diagnosis.diagnose import diagnose
@@ -22,10 +23,10 @@ from ensokit.store.sources import SOURCES
 from ensokit.store.stored import available
 from ensokit.verification.ranking import model_scores
 from ensokit.workflows import inputs
+from ensokit.workflows.benchmark import ISSUES as BENCHMARK_ISSUES
 from ensokit.workflows.benchmark import run_benchmark
-from ensokit.workflows.impacts import run_impacts
-from ensokit.workflows.report.additions import Additions
-from ensokit.workflows.report.forecasts import SHOWN_ISSUES, IndexForecasts, stored
+from ensokit.workflows.report.additions import RIVALS, Additions, impacts_of
+from ensokit.workflows.report.forecasts import SHOWN_ISSUES, stored
 from ensokit.workflows.report.section import Section, gathers
 
 # The first of these that is stored is shown; `ensokit diagnose` takes any of the others.
@@ -68,7 +69,7 @@ class DataSection(Section):
 
 
 @gathers
-def models_section(own: Additions, seed: int) -> ModelsSection:
+def models_section(own: Additions) -> ModelsSection:
     ensembles = dict(own.ensembles)
     held = [name for name in _ENSEMBLES if name in available()]
     if held:
@@ -80,7 +81,7 @@ def models_section(own: Additions, seed: int) -> ModelsSection:
             section.plume_scores = _current_model_scores(plume)
     for name, ensemble in ensembles.items():
         with section.optional(f"the diagnosis of {name}", "diagnose"):
-            section.diagnoses[name] = _diagnosis(ensemble, seed)
+            section.diagnoses[name] = _diagnosis(ensemble, own.choices.seed)
     return section
 
 
@@ -104,10 +105,10 @@ def _diagnosis(ensemble: xr.Dataset, seed: int) -> Diagnosis:
 
 
 @gathers
-def evolution_section(own: Additions, seed: int) -> EvolutionSection:
+def evolution_section(own: Additions) -> EvolutionSection:
     series = inputs.series() if own.series is None else own.series
     with reading(describe(series).source or "the series"):
-        return EvolutionSection(evolution_study(series, seed=seed))
+        return EvolutionSection(evolution_study(series, seed=own.choices.seed))
 
 
 @gathers
@@ -123,12 +124,12 @@ class ImpactsSection(Section):
 
 
 @gathers
-def impacts_section(oni: IndexForecasts, own: Additions) -> ImpactsSection:
+def impacts_section(own: Additions) -> ImpactsSection:
     if own.impacts is not None:
         return ImpactsSection(False, own.impacts)
     section = ImpactsSection(True)
     with section.optional("the example of impacts", f"impacts {_EXAMPLE}"):
-        section.impacts = run_impacts(_EXAMPLE, place=_PLACE, season=_SEASON, forecast=oni.outlook)
+        section.impacts = impacts_of(_EXAMPLE, own.choices, place=_PLACE, season=_SEASON)
     return section
 
 
@@ -138,13 +139,23 @@ class LeaderboardSection(Section):
 
 
 @gathers
-def leaderboard_section(past: xr.Dataset) -> LeaderboardSection:
-    issued = [name for name in ("plume", "cpc", "iri") if name in available()]
-    rivals = ",".join(["climatology", "persistence", "ar2", *issued])
+def leaderboard_section(past: xr.Dataset, own: Additions) -> LeaderboardSection:
     section = LeaderboardSection()
+    entrants = {}
+    for name, forecast in own.forecasts.items():
+        with section.optional(f"the rank of {name}", "benchmark"):
+            with collect_notes():  # the whole board gives them
+                _board({name: forecast, "ensokit": past}, ["ar2"])
+            entrants[name] = forecast
+    rivals = [name for name in RIVALS if name not in SOURCES or name in available()]
     with section.optional("the leaderboard", "benchmark"):
-        section.board = run_benchmark(
-            {"ensokit": past}, issues=SHOWN_ISSUES, leads=_LEADS, rivals=rivals
-        )
-
+        section.board = _board({**entrants, "ensokit": past}, rivals)
     return section
+
+
+def _board(entrants: dict[str, xr.Dataset], rivals: list[str]) -> Benchmark:
+    """The board of the usual issues, or from the first issue of a user's that is earlier."""
+    firsts = [one["issue"].values[0] for name, one in entrants.items() if name != "ensokit"]
+    first = min(map(months.ordinal, [SHOWN_ISSUES.rstrip(":"), *firsts]))
+    first = max(first, months.ordinal(BENCHMARK_ISSUES.rstrip(":")))
+    return run_benchmark(entrants, issues=f"{months.label(first)}:", leads=_LEADS, rivals=rivals)
