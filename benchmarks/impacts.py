@@ -88,8 +88,10 @@ def main() -> None:
     index = ek.load("oni").sel(time=slice(str(YEARS[0]), str(YEARS[-1]))).values
     with TemporaryDirectory(dir=given.scratch) as folder:
         sample = write_grid(Path(folder, "rain.nc"), given.cells, index)
-        wall, cpu = command(Path(folder, "rain.nc"))
-        written = command(Path(folder, "rain.nc"), "--out", Path(folder, "out"))
+        # At this issue the record is up to date, so that its present state is fitted too.
+        asked = Path(folder, "rain.nc"), "--issue", f"{YEARS[-1] + 1}-01"
+        wall, cpu = command(*asked)
+        written = command(*asked, "--out", Path(folder, "out"))
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6  # Linux counts kilobytes
     start = time.process_time()
     loop_over_cells(sample, index)

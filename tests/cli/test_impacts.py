@@ -78,7 +78,7 @@ def test_stored_rain_at_a_point(run, files, home):
         (("--at", "40N,31E"), "outside the grid"),
         (("--at", "17S,100E"), "has no values"),
         (("--at", "Harare"), "not a point"),
-        (("--place", "Harare"), "for a grid, say --at"),
+        (("--place", "Harare"), "there is no Harare for --place"),
         (("--issue", "1985-01"), "the forecast has 1990-01 to 2021-10"),
         (("--leads", "9"), "have leads 0 to 5"),
         (("--period", "2015:2019"), "takes 20 years"),

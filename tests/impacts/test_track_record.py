@@ -4,7 +4,7 @@ import xarray as xr
 from scipy import stats
 
 import ensokit as ek
-from ensokit.impacts import field
+from ensokit.impacts import field, tables
 from ensokit.impacts.track_record import unpacked_bins
 from ensokit.verification.calibration import roc_area
 
@@ -48,7 +48,7 @@ def test_a_perfect_forecast_has_the_skill_of_the_known_index(monthly_rain, oni, 
 
 def test_ranges_hold_in_strong_events_that_differ(yearly, oni, winters, monkeypatch):
     def held():
-        table = ek.enso_impacts(values, oni, season="DJF").tables()["coverage"]
+        table = tables.coverage(ek.enso_impacts(values, oni, season="DJF").data)
         return table.set_index("strength")["coverage"]
 
     # Each event's effect on each place is its own, about a shared mean.
@@ -57,7 +57,8 @@ def test_ranges_hold_in_strong_events_that_differ(yearly, oni, winters, monkeypa
     ours = held()
     monkeypatch.setattr("ensokit.impacts.response.EVENTS_DIFFER", 0)
     assert ours["all"] == pytest.approx(0.9, abs=0.02)
-    assert held()["very_strong_el_nino"] < 0.8 < ours["very_strong_el_nino"]
+    before, after = held()["very_strong_el_nino"], ours["very_strong_el_nino"]
+    assert before < 0.85 < after < 0.93
 
 
 def test_skill_and_reliability_of_a_known_link(yearly, oni, monkeypatch):

@@ -30,9 +30,15 @@ class ImpactsOptions:
     enso_season: Annotated[
         str | None, _text("SEASON", "ENSO's season, if not the middle three months.")
     ] = None
-    place: Annotated[str | None, _text("NAME", "One place of a table.")] = None
+    place: Annotated[str | None, _text("NAME", "One place of a table, or a country of a grid.")] = (
+        None
+    )
     at: Annotated[str | None, _text("LAT,LON", "One cell of a grid, as 17.8S,31.0E.")] = None
     region: Region = None
+    areas: Annotated[
+        str | None, _text("FILE", "Average a grid over a GeoJSON file, a shapefile or countries.")
+    ] = None
+    area_name: Annotated[str | None, _text("PROPERTY", "What names the areas in it.")] = None
     below: Annotated[
         str | None, _text("AMOUNT", "Give the chance of less than this, or than a percentile: p20.")
     ] = None

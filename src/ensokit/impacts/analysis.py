@@ -17,8 +17,10 @@ from ensokit.core.leads import Leads, lead_list
 from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
 from ensokit.core.series import SeriesLike, as_series, caption, index_name
+from ensokit.grids.areas import Areas, overlaps
 from ensokit.impacts.amounts import Amount, question_far_amounts, read_amounts
 from ensokit.impacts.climate import TERCILES
+from ensokit.impacts.districts import DistrictMeans, district_outlines
 from ensokit.impacts.enso import as_issued, likely_values, of_index, seasonal_index
 from ensokit.impacts.event_chances import outcome_decisions
 from ensokit.impacts.field import Plan, Request, analyse, with_total
@@ -26,8 +28,8 @@ from ensokit.impacts.forecast import RANGE
 from ensokit.impacts.history import NEVER, History, View
 from ensokit.impacts.names import UNNAMED
 from ensokit.impacts.odds import coming_years, newest_issue, predictor_values
-from ensokit.impacts.outcomes import Outcome, OutcomeLike, as_outcome
-from ensokit.impacts.places import ALL, place_coordinates
+from ensokit.impacts.outcomes import Outcome, OutcomeLike, as_outcome, outcome_array
+from ensokit.impacts.places import ALL, named_places, place_coordinates
 from ensokit.impacts.record import Record, records_of, years_to_test
 from ensokit.impacts.relation import FALSE_DISCOVERIES_EARLIER, discoveries, links
 from ensokit.impacts.result import Impacts
@@ -69,6 +71,7 @@ def enso_impacts(
     forecast: xr.Dataset | None = None,
     past_forecasts: xr.Dataset | None = None,
     issue: str | None = None,
+    areas: Areas | None = None,
     predictors: Mapping[str, SeriesLike] | None = None,
     period: Period | None = None,
     test_years: Period | None = None,
@@ -112,6 +115,9 @@ def enso_impacts(
     issue
         A month of ``forecast`` to replay, as ``2015-09``. Its odds know only the months before it.
         By default they know the whole outcome, unless that runs over a year past the forecast.
+    areas
+        Shapely polygons in degrees, by name. A grid is averaged over each, by the area of each
+        cell inside it.
     predictors
         More monthly series by name, such as the Indian Ocean dipole. Each is used by the mean of
         its last three known months.
@@ -150,7 +156,7 @@ def enso_impacts(
     >>> round(found.correlation.item(), 2)
     0.74
     """
-    given = as_outcome(outcome, statistic, period)
+    given = _outcome(outcome, statistic, period, areas)
     index = seasonal_index(observed)
     seasons = seasons_of(season, enso_season, annual=given.is_annual)
     amounts = read_amounts(given, statistic, below=below, above=above)
@@ -162,7 +168,10 @@ def enso_impacts(
     newest, earlier = (one if one is None else of_index(one, index) for one in (forecast, earlier))
     newest = newest if issue is None else as_issued(newest, issue)
     tested = years_to_test(records, test_years)
-    request = Request(index, detrend, tested, amounts, in_millimetres=given.units == "mm")
+    is_anomaly = describe(given.data).quantity == "anomaly"
+    request = Request(
+        index, detrend, tested, amounts, in_millimetres=given.units == "mm" and not is_anomaly
+    )
     ahead = _leads(leads, earlier, places.sizes["place"])
     how = {"is_replay": issue is not None, "is_study": test_years is not None}
     plans = [_plan(record, request, ahead, earlier, newest, **how) for record in records]
@@ -177,6 +186,8 @@ def enso_impacts(
     data = _found(plans, request, ahead).merge(places)
     question_far_amounts(amounts, records, data, given.units)
     data["left_out"] = ("place", "season"), left_out
+    if areas is not None:
+        data = data.merge(district_outlines(areas, data["place"].values.tolist()))
     record, moment = records[0], plans[0].moment
     if others and moment is not None:
         data = data.merge(predictor_values(record, moment)).assign_coords(predictor=list(others))
@@ -196,6 +207,7 @@ def enso_impacts(
         event=side if rule else None,
         seasons=seasons,
         step=given.step,
+        is_anomaly=is_anomaly,
         years=given.years()[[0, -1]].tolist(),
         delay=plans[0].delays.outcome,
         ended=_ended(record, moment),
@@ -203,12 +215,24 @@ def enso_impacts(
     return Impacts(data.merge(trigger).assign_attrs(trigger.attrs | settings.attrs()))
 
 
+def _outcome(
+    values: OutcomeLike, statistic: str | None, period: Period | None, areas: Areas | None
+) -> Outcome:
+    if areas is None:
+        return as_outcome(values, statistic, period)
+    cells, inside = overlaps(outcome_array(values), areas)
+    return DistrictMeans.of(as_outcome(cells, statistic, period), inside)
+
+
 def _records(
     outcome: Outcome, index: xr.DataArray, seasons: list[Season], period: Period | None
 ) -> tuple[list[Record], xr.Dataset, Ints]:
     """Each season's record, the places' coordinates, and their incomplete seasons."""
     records, kept, left_out = records_of(outcome, index, seasons, period)
-    return records, place_coordinates(outcome.data, outcome.held[0][kept]), left_out
+    kept = outcome.held[0][kept]
+    if isinstance(outcome, DistrictMeans):
+        return records, named_places(np.array(outcome.overlaps.names)[kept]), left_out
+    return records, place_coordinates(outcome.data, kept), left_out
 
 
 def _predictor(name: str, given: SeriesLike) -> History:

@@ -128,7 +128,9 @@ def _besides_enso(data: xr.Dataset, one: xr.Dataset) -> str:
         "The present state moves the odds in": one["state_link"] > 0,
     }
     for name in data["predictor"].values.tolist() if "predictor" in data.dims else []:
-        counts[f"{name} moves the odds in"] = abs(one["predictor_link"].sel(predictor=name)) > 0
+        counts[f"The predictor {name} moves the odds in"] = (
+            abs(one["predictor_link"].sel(predictor=name)) > 0
+        )
     kind = _kind(data)[:-1]
     return "".join(
         f" {start} {counted(int(places.sum()), kind)}."

@@ -21,13 +21,11 @@ def map_fields(data: xr.Dataset) -> xr.Dataset:
         return fields
     chance = data["chance"].reset_coords(drop=True)
     highest = chance.max("tercile")
+    position = chance.fillna(0).argmax("tercile")
+    assert isinstance(position, xr.DataArray)
     # Where ties make one tercile the commonest in every year, that is no forecast of it.
-    stands_out = (highest >= LEAST_SHOWN) & (abs(chance - data["usual"].variable) > 0.01).any(
-        "tercile"
-    )
-    likeliest = highest.copy(
-        data=chance.fillna(0).values.argmax(chance.get_axis_num("tercile")) - 1
-    )
+    usual = data["usual"].isel(tercile=position).values
+    stands_out = highest - np.maximum(usual, 1 / 3) >= LEAST_SHOWN - 1 / 3
     leads = _skill_leads(data)
     tested = xr.DataArray(data["season"].values, dims="season")
     at_lead = ours.sel(tested=tested, lead=leads).reset_coords(drop=True)
@@ -35,7 +33,7 @@ def map_fields(data: xr.Dataset) -> xr.Dataset:
     shown = [headline(data, season) or 0 for season in data["season"].values.tolist()]
     return fields.assign(
         chance=chance,
-        likeliest=likeliest.where(stands_out),
+        likeliest=(position - 1).where(stands_out),
         likeliest_chance=highest,
         has_skill=at_lead["low"].copy(data=ahead),
     ).assign_coords(coming_year=data["coming_year"], skill_lead=leads, headline=("season", shown))

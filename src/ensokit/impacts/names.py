@@ -116,6 +116,12 @@ def is_over(data: xr.Dataset, one: xr.Dataset) -> xr.DataArray:
     return one["months_observed"] == settings(data).season(one["season"].item()).length
 
 
+def clearest_season(data: xr.Dataset) -> str:
+    """The season with the most links, and then the smallest p-value."""
+    links, p_value = data["significant"].sum("place"), data["p_value"].fillna(1).min("place")
+    return str(data["season"].values[np.lexsort([p_value, -links])[0]])
+
+
 def headline(data: xr.Dataset, season: str) -> int | None:
     """Of a season's coming years with odds, the one that a single figure should show.
 

@@ -73,6 +73,7 @@ def _odds(data: xr.Dataset, one: xr.Dataset) -> str:
     # With no units, nothing else would tell a reader that these are not the season's totals.
     is_bare_mean = chosen.statistic == "mean" and not chosen.units
     averaged = " as the mean of its months" if is_bare_mean else ""
+    averaged += " as an anomaly" if chosen.is_anomaly else ""
     below = f"below normal (under {written(lower)}{averaged})"
     above = f"above normal (over {written(upper)})"
     text = f"{likely(chance[0])} chance of {below}, and {likely(chance[2])} of {above}"
@@ -121,7 +122,7 @@ def _causes(data: xr.Dataset, one: xr.Dataset) -> list[str]:
         span = months.span_label(last + 1 - PREDICTOR_MONTHS, last)
         adds = "" if other["predictor_link"] else ", but in past years that has told nothing more"
         value = amount(float(other["predictor_value"]), abs(float(other["predictor_value"])), "")
-        lines.append(f"{capitalised(name)} was {value} in {span}{adds}.")
+        lines.append(f"The predictor {name} was {value} in {span}{adds}.")
         used += [name] if other["predictor_link"] else []
     if used:
         steps[listed(used)] = whole - state

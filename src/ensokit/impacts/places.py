@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from ensokit.core.arrays import Ints
 from ensokit.grids.coordinates import grid_dims, is_grid, point_label, positions
@@ -11,12 +12,17 @@ from ensokit.grids.coordinates import grid_dims, is_grid, point_label, positions
 ALL = "all"  # in tables, stands for every place or season together
 
 
+def named_places(names: NDArray[np.str_]) -> xr.Dataset:
+    """Places by name, of which none may be taken for `ALL`."""
+    return xr.Dataset(coords={"place": np.where(names == ALL, "All", names)})
+
+
 def place_coordinates(data: xr.DataArray, kept: Ints) -> xr.Dataset:
     """The names of the ``kept`` places of ``data (time, ...)``; of a grid, also where they are."""
     if not is_grid(data):
         labels = product(*(data[dim].values.astype(str) for dim in data.dims[1:]))
         names = np.array([" ".join(words) or str(data.name or "outcome") for words in labels])
-        return xr.Dataset(coords={"place": np.where(names == ALL, "All", names)[kept]})
+        return named_places(names[kept])
     lat, lon = (axis.astype(np.float64) for axis in positions(data))
     plane = data.dims[1:]
     north, east = (axis.transpose(*plane).values.ravel()[kept] for axis in xr.broadcast(lat, lon))

@@ -49,6 +49,11 @@ class Impacts(Result):
         return "lat" in self.data.coords
 
     @property
+    def has_maps(self) -> bool:
+        """Whether the places are a grid's cells, or districts with their outlines."""
+        return self.is_grid or "outline" in self.data
+
+    @property
     def has_trigger(self) -> bool:
         return self.settings.event is not None
 

@@ -34,6 +34,7 @@ class ImpactSettings:
     event: str | None
     seasons: list[Season]
     step: str = ""
+    is_anomaly: bool = False
     years: list[int] = field(default_factory=list)
     delay: int | None = None
     ended: int | None = None

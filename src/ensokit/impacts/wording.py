@@ -117,7 +117,7 @@ def _limits(data: xr.Dataset) -> str:
         lines.append(f"The record ends in {end}, too long ago to tell the present state.")
     for name, month in zip(*_predictors(data), strict=True):
         if chosen.issue is not None and chosen.issue - 1 - month > OLDEST:
-            lines.append(f"{name} has no recent values, so the odds do not use it.")
+            lines.append(f"The predictor {name} has no recent values, so the odds do not use it.")
     if chosen.phases_only and data["link"].any():
         lines.append(
             "This forecast gives the phase but no strength, so the odds are those of an event of "
@@ -222,6 +222,7 @@ def _read(data: xr.Dataset) -> str:
     if chosen.statistic == "listed":
         return f"Read{source}: a list of years within {years}."
     units = f"in {chosen.units}" if chosen.units else "with no stated units"
+    units = f"as anomalies {units}" if chosen.is_anomaly else units
     places = counted(data.sizes["place"], "cell" if "lat" in data.coords else "place")
     typical = []
     for season, value in data["typical"].median("place").to_series().dropna().items():

@@ -28,7 +28,7 @@ from .evolution import variance_explained as variance_explained
 from .evolution import variance_unexplained as variance_unexplained
 from .evolution_paper import evolution_figure as evolution_figure
 from .evolution_paper import evolution_figures as evolution_figures
-from .impacts import impact_map as impact_map
+from .impact_maps import impact_map as impact_map
 from .impacts import impact_odds as impact_odds
 from .impacts import impact_reliability as impact_reliability
 from .impacts import impact_scatter as impact_scatter

@@ -1,4 +1,4 @@
-"""The figures of an outcome: its years, odds, maps and skill."""
+"""The figures of an outcome: its years, odds and skill."""
 
 import re
 from typing import Any
@@ -16,14 +16,14 @@ from ensokit.core.lines import fit_line
 from ensokit.core.words import capitalised, percent
 from ensokit.impacts import tables
 from ensokit.impacts.forecast import RANGE
-from ensokit.impacts.names import headline, outcome_name, subject, titled, when
-from ensokit.impacts.places import ALL, on_grid
+from ensokit.impacts.names import clearest_season, headline, outcome_name, subject, titled, when
+from ensokit.impacts.places import ALL
 from ensokit.impacts.record import FEWEST_YEARS
 from ensokit.impacts.result import Impacts
 from ensokit.impacts.trends import FURTHEST
 from ensokit.plot.colours import ENSOKIT, IRI, MUTED, OBSERVED, PHASE
-from ensokit.plot.maps import as_map, map_scale, unbroken
-from ensokit.plot.style import GAIN_MAP, axes, styled
+from ensokit.plot.impact_maps import impact_map
+from ensokit.plot.style import axes, styled
 from ensokit.plot.triggers import trigger_decisions
 from ensokit.triggers.decisions import decision_years
 
@@ -31,7 +31,6 @@ from ensokit.triggers.decisions import decision_years
 TERCILE_COLOURS = {"below": "#bf812d", "normal": "#e0e0e0", "above": "#35978f"}
 MOST_BARS = 24
 _METHODS = {"ensokit": ("These odds", ENSOKIT), "counts": ("Counting years by phase", IRI)}
-_MOST_DOTS = 90  # across a map
 
 
 @styled
@@ -170,17 +169,10 @@ def impact_odds(found: Impacts, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def clearest_season(found: Impacts) -> str:
-    """The season with the most links, and then the smallest p-value."""
-    table = found.to_pandas()
-    ranks = table.groupby("season").agg(links=("significant", "sum"), p=("p_value", "min"))
-    return str(ranks.sort_values(["links", "p"], ascending=[False, True]).index[0])
-
-
 def _years(found: Impacts, season: str | None) -> tuple[str, pd.DataFrame]:
     if found.data.sizes["place"] > 1 or "value" not in found.data:
         raise InputError("this figure is of one place; choose it with `place=` or `at=`")
-    season = season or clearest_season(found)
+    season = season or clearest_season(found.data)
     years = tables.years(found.data)
     if season not in set(years["season"]):
         raise InputError(f"this result has no years of {season}")
@@ -214,57 +206,6 @@ def _title(found: Impacts, season: str) -> str:
 
 
 @styled
-def impact_map(
-    found: Impacts, *, kind: str = "correlation", season: str | None = None, ax: Axes | None = None
-) -> Axes:
-    """A grid's correlation, odds or skill, with dots where the link is more than chance.
-
-    Parameters
-    ----------
-    found
-        The `enso_impacts` of a grid.
-    kind
-        ``correlation``; ``odds``, the chance of above normal less that of below; or ``skill``, the
-        RPSS with the index known.
-    season
-        One of its seasons. By default the one with the most links.
-    ax
-        The axes to draw on. By default, those of a new figure.
-
-    Examples
-    --------
-    >>> rain = ek.load("us_rain").isel(place=0, drop=True)
-    >>> grid = rain.expand_dims(lat=[-30, -20], lon=[130, 140])
-    >>> found = ek.enso_impacts(grid, ek.load("oni"), season="DJF")
-    >>> ek.plot.impact_map(found).get_title("left")
-    'Correlation of rain with ONI, Dec–Feb'
-    """
-    if not found.is_grid:
-        raise InputError("only a grid has maps")
-    data, season = found.data, season or clearest_season(found)
-    values, title, label, colours, limit = _mapped(found, kind, season)
-    field = on_grid(values, data).values
-    linked = on_grid(data["significant"].sel(season=season), data).values == 1
-    linked &= ~np.isnan(field)
-    lat, lon = (axis.transpose("y", "x").values for axis in xr.broadcast(data["lat"], data["lon"]))
-    lon = unbroken(lon)
-    order = np.argsort(lon[0]) if data["lon"].ndim == 1 else slice(None)
-    shape = np.clip(np.ptp(lat) / max(np.ptp(lon), 1), 0.3, 0.8)
-    ax = axes(ax, height=1.7 + 6.4 * shape)
-    cells = lon[:, order], lat[:, order], field[:, order]
-    mesh = ax.pcolormesh(*cells, cmap=colours, vmin=-limit, vmax=limit, rasterized=True)
-    step = -(-lon.shape[1] // _MOST_DOTS)
-    dotted = np.zeros_like(linked)
-    dotted[::step, ::step] = linked[::step, ::step]
-    ax.scatter(lon[dotted], lat[dotted], min(200 * step / lon.shape[1], 6), OBSERVED, lw=0)
-    as_map(ax)
-    ax.set_title(title)
-    label += "\nDots: a link beyond chance. Grey: no result."
-    map_scale(mesh, [ax], label)
-    return ax
-
-
-@styled
 def impact_skill(found: Impacts, *, ax: Axes | None = None) -> Axes:
     """The RPSS of all places and seasons by lead, with its interval, beside that of counting.
 
@@ -292,7 +233,7 @@ def impact_skill(found: Impacts, *, ax: Axes | None = None) -> Axes:
     ax.axhline(0, color=MUTED, lw=0.8)
     ax.set_xticks(positions, tested)
     ax.set(xlim=(-0.6, tested.size - 0.4), ylabel="RPSS (0 climatology, 1 perfect)")
-    ax.set_xlabel("ENSO as observed, or as forecast so many months ahead")
+    ax.set_xlabel("ENSO alone as observed, or all that was known so many months ahead")
     ax.set_title(f"Past-only skill for {subject(data)}, with 95% intervals")
     ax.legend(ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.18))
     return ax
@@ -357,7 +298,7 @@ def impacts_figures(found: Impacts) -> dict[str, Axes]:
     with_odds = [season for season in seasons if headline(data, season) is not None]
     for season in seasons:
         name = re.sub(r"[^\w+-]", "_", season)
-        if found.is_grid:
+        if found.has_maps:
             figures[f"map_correlation_{name}"] = impact_map(found, season=season)
             figures[f"map_skill_{name}"] = impact_map(found, kind="skill", season=season)
             if season in with_odds:
@@ -374,23 +315,3 @@ def impacts_figures(found: Impacts) -> dict[str, Axes]:
     if found.has_trigger and data.sizes["place"] == 1:
         figures["decisions"] = trigger_decisions(decision_years(data))
     return figures
-
-
-def _mapped(found: Impacts, kind: str, season: str) -> tuple[xr.DataArray, str, str, str, float]:
-    """A map's values by place, its title, its scale's label, its colours and their limit."""
-    data, name = found.data, subject(found.data)
-    one, span = data.sel(season=season), titled(data, season)
-    colours = "BrBG" if found.settings.units == "mm" else "PuOr_r"
-    if kind == "correlation":
-        title = f"Correlation of {name} with {found.settings.index_name}, {span}"
-        return one["correlation"], title, "Lower ← with El Niño → higher", colours, 0.8
-    if kind == "skill":
-        skill = data["rpss"].sel({"tested": season, "lead": "known", "method": "ensokit"})
-        return skill, f"Past-only skill for {name} with ENSO known, {span}", "RPSS", GAIN_MAP, 0.4
-    coming = headline(data, season)
-    if kind != "odds" or coming is None:
-        raise InputError("`kind=` is correlation, skill or, if a forecast reaches the season, odds")
-    one = one.isel(coming=coming)
-    tilt = 100 * (one["chance"].sel(tercile="above") - one["chance"].sel(tercile="below"))
-    title = f"Odds for {name}, {when(data, season, int(one['coming_year']))}"
-    return tilt, title, "Chance of above normal less that of below (points)", colours, 90

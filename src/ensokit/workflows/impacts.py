@@ -1,5 +1,7 @@
 """What ENSO means for an outcome, from the best data at hand, as ``ensokit impacts`` gives it."""
 
+from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 from typing import Unpack, cast
 
@@ -10,19 +12,27 @@ from ensokit.core.errors import InputError, note, reading
 from ensokit.core.indices import INDICES, index_called
 from ensokit.core.options import InputOptions, ReadOptions, file_options, observation_options
 from ensokit.core.result import keeps_notes
+from ensokit.grids.areas import Areas
 from ensokit.grids.boxes import Box, Point
 from ensokit.grids.cluster import computing
 from ensokit.grids.coordinates import at_point, is_grid
 from ensokit.grids.weights import crop
 from ensokit.impacts.analysis import ImpactOptions, enso_impacts
+from ensokit.impacts.districts import with_borders
 from ensokit.impacts.enso import as_issued, seasonal_index
 from ensokit.impacts.outcomes import OutcomeLike
 from ensokit.impacts.result import Impacts
+from ensokit.io.areas import read_areas
+from ensokit.io.files import FilePath
+from ensokit.io.outcomes import at_place
 from ensokit.outlook.result import Outlook
+from ensokit.store import builtin
 from ensokit.store.sources import SOURCES
 from ensokit.workflows import inputs
 from ensokit.workflows.inputs import Input, Inputs
 from ensokit.workflows.outlook import best_outlook, past_forecasts
+
+COUNTRIES = "countries"  # as `areas`: the built-in borders
 
 
 class RunImpactsOptions(InputOptions, ImpactOptions):
@@ -36,6 +46,8 @@ def run_impacts(
     place: str | None = None,
     at: Point | None = None,
     region: str | Box | None = None,
+    areas: "FilePath | Areas | None" = None,
+    area_name: str | None = None,
     obs: "Input | None" = None,
     forecast: "Input | None" = None,
     issue: str | None = None,
@@ -51,8 +63,11 @@ def run_impacts(
         An array, a table, a file for `read_outcome`, the stored grid ``rain`` or
         ``temperature``, or the built-in ``us_rain``.
     place, at, region
-        One place by its name; or of a grid, the cell at ``17.8S,31.0E`` or a box such as
-        ``35S:10S,10E:40E``.
+        One place by its name; or of a grid, a country, the cell at ``17.8S,31.0E`` or a box such
+        as ``35S:10S,10E:40E``.
+    areas, area_name
+        Districts over which a grid is averaged: a GeoJSON file, a shapefile, Shapely polygons by
+        name, or the built-in ``countries``; and the file's property that names them.
     obs
         A file or data set of a Niño index. By default ONI, or the index of ``forecast``.
     forecast
@@ -63,6 +78,7 @@ def run_impacts(
         only the outcome's months before it; without it, the whole file.
     predictor
         One or more stored indices or files, such as ``dmi``, to use beside ENSO.
+        ``modes.csv:iod`` is one variable of several.
     scheduler
         The address of a dask.distributed cluster on which to work through a large grid.
     **options
@@ -78,7 +94,12 @@ def run_impacts(
     """
     asked = {k: v for k, v in options.items() if k in ImpactOptions.__annotations__}
     read = file_options({k: v for k, v in options.items() if k not in asked})
-    values = _outcome(outcome, place, at, region, read)
+    districts = _districts(areas, area_name)
+    values, country = _outcome(outcome, None if districts else place, read)
+    if country or (districts and place):
+        districts = _one_of(districts or builtin.borders(), str(place))
+    with reading(inputs.label(outcome)):
+        values = _part_of_grid(values, at, region, has_areas=districts is not None)
     newest = _given_forecast(forecast, issue)
     aim = None if newest is None else index_called(newest["target_index"].values[-1])
     usual = "roni" if aim and aim.relative else "oni"
@@ -91,48 +112,79 @@ def run_impacts(
     earlier = past_forecasts(_key(observed)) if is_own and newest is not None else newest
     predictors = {} if predictor is None else _predictors(predictor)
     with reading(describe(values).source), computing(scheduler, None):
-        return enso_impacts(
+        found = enso_impacts(
             values,
             observed,
             forecast=newest,
             past_forecasts=earlier,
             issue=issue,
+            areas=districts,
             predictors=predictors,
             **cast(ImpactOptions, asked),
         )
+    return Impacts(with_borders(found.data, builtin.borders())) if found.has_maps else found
 
 
 def _predictors(specs: Inputs) -> dict[str, xr.DataArray]:
     """Each predictor's series, by the name that sentences call it."""
     found = {}
-    for name, (spec, *others) in inputs.by_name([specs]).items():
-        if others:
-            raise InputError(f"`predictor=` has {name} twice; give each a name of its own")
-        series, stored = inputs.series(spec), inputs.stored_name(spec)
-        if stored and stored[0] == name.lower() and stored[0] in SOURCES:
-            name = SOURCES[stored[0]].title
-        elif name.startswith("forecast") and not isinstance(spec, str):
-            name = str(series.name)
+    for given, spec in inputs.each_named([specs]):
+        variable = None
+        if isinstance(spec, str) and ":" in spec and not Path(spec).exists():
+            spec, _, variable = spec.rpartition(":")
+        series = inputs.series(spec, variable=variable) if variable else inputs.series(spec)
+        stored = inputs.stored_name(spec)
+        is_whole_source = stored and stored[0] in SOURCES and not variable
+        name = given or (
+            SOURCES[stored[0]].title if stored and is_whole_source else str(series.name)
+        )
+        if name in found:
+            raise InputError(f"`predictor=` has {name} twice; give each a name, as NAME=FILE")
         found[name] = series
     return found
 
 
 def _outcome(
-    spec: "Input | OutcomeLike",
-    place: str | None,
-    at: Point | None,
-    region: str | Box | None,
-    options: ReadOptions,
+    spec: "Input | OutcomeLike", place: str | None, options: ReadOptions
+) -> tuple[xr.DataArray, bool]:
+    """The outcome at its ``place``; or a whole grid, and that the place is a country in it."""
+    try:
+        return inputs.outcome(spec, place, options.copy()), False
+    except InputError:
+        if place is not None:
+            with suppress(InputError):
+                if is_grid(whole := inputs.outcome(spec, None, options.copy())):
+                    return whole, True
+        raise
+
+
+def _districts(spec: "FilePath | Areas | None", name: str | None) -> Areas | None:
+    if isinstance(spec, str | PathLike) and (spec != COUNTRIES or Path(spec).exists()):
+        return read_areas(spec, name)
+    if name is not None:
+        raise InputError("`area_name=` is a property of a file; give the file as `areas=`")
+    return builtin.borders() if isinstance(spec, str | PathLike) else spec
+
+
+def _one_of(areas: Areas, place: str) -> Areas:
+    names = xr.DataArray(list(areas), {"place": list(areas)})
+    name = at_place(names, place).item()
+    return {name: areas[name]}
+
+
+def _part_of_grid(
+    values: xr.DataArray, at: Point | None, region: str | Box | None, *, has_areas: bool
 ) -> xr.DataArray:
-    values = inputs.outcome(spec, place, options)
-    with reading(inputs.label(spec)):
-        if at is not None and region is not None:
-            raise InputError("give a point with `at=` or a box with `region=`, not both")
-        if (at is not None or region is not None) and not is_grid(values):
-            raise InputError("`at=` and `region=` are for a grid; name a place with `place=`")
-        if at is not None:
-            return at_point(values, at)
-        return values if region is None else crop(values, region)
+    if (at is not None) + (region is not None) + has_areas > 1:
+        raise InputError(
+            "give only one of a point with `at=`, a box with `region=`, and borders with `areas=` "
+            "or `place=`"
+        )
+    if (at is not None or region is not None) and not is_grid(values):
+        raise InputError("`at=` and `region=` are for a grid; name a place with `place=`")
+    if at is not None:
+        return at_point(values, at)
+    return values if region is None else crop(values, region)
 
 
 def _given_forecast(spec: "Input | None", issue: str | None) -> xr.Dataset | None:
