@@ -82,8 +82,8 @@ def test_a_long_grid_is_read_only_from_the_base_period_to_the_issue(shared, monk
     long = ek.open_grid(shared.parent / "fields/ersstv5_1854-2020.nc")
     read, sizes = mosaic._Fields._read, []
 
-    def counted(self, key):
-        values = read(self, key)
+    def counted(self, *cells):
+        values = read(self, *cells)
         sizes.append(values.size)
         return values
 
