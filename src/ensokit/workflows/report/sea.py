@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from ensokit.core.errors import InputError
 from ensokit.indices.ocean import Ocean
 from ensokit.store.builtin import borders
 from ensokit.workflows.ocean import latest_ocean
@@ -17,7 +18,7 @@ class SeaSection(Section):
 
 @gathers
 def sea_section(issue: str) -> SeaSection:
-    section = SeaSection()
-    with section.optional("the map of the sea surface", "data update ersst_grid"):
-        section.ocean = latest_ocean(issue=issue)
-    return section
+    try:
+        return SeaSection(latest_ocean(issue=issue))
+    except InputError as refusal:  # the rest of the page does not need the grid
+        return SeaSection(gaps=[f"Not shown: the sea surface ({refusal})."])
