@@ -50,8 +50,10 @@ def browser():
 def report(browser, synthetic_store, run, tmp_path_factory):
     """A page with every section, and a user's files of every kind."""
     folder = tmp_path_factory.mktemp("report")
+    ocean = ek.latest_ocean()  # the made-up files hold no grid
     with pytest.MonkeyPatch.context() as patch:
         use_made_up(patch, synthetic_store)
+        patch.setattr("ensokit.workflows.report.sea.latest_ocean", lambda issue: ocean)
         sst = ek.anomalies(ek.load("nino34"))
         sst.to_netcdf(folder / "series.nc")
         hindcast = ek.hindcast(ek.PeriodicAR(), sst, split=ek.PastOnly("2005-01"), last_lead=8)

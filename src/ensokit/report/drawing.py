@@ -24,6 +24,7 @@ from ensokit.report.sections import (
     outlook,
     past,
     record,
+    sea,
     sources,
 )
 from ensokit.workflows.report.section import Section
@@ -35,6 +36,7 @@ _CONTENT: dict[str, Callable[[Any], dict[str, Any]]] = {
     "past": past.content,
     "record": record.content,
     "ocean": ocean.content,
+    "sea": sea.content,
     "impacts": impacts.content,
     "leaderboard": leaderboard.content,
     "sources": sources.content,

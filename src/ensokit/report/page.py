@@ -27,6 +27,7 @@ OPEN = {
     "past": "Past forecasts",
     "record": "Track record",
     "ocean": "Ocean and atmosphere",
+    "sea": "The sea surface",
     "impacts": "Impacts",
     "leaderboard": "Leaderboard",
     "sources": "Sources",

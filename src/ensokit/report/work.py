@@ -19,6 +19,7 @@ from ensokit.workflows.report.forecasts import (
     past_section,
 )
 from ensokit.workflows.report.record import record_section
+from ensokit.workflows.report.sea import sea_section
 from ensokit.workflows.report.section import Section
 from ensokit.workflows.report.studies import (
     data_section,
@@ -49,8 +50,10 @@ def every_section(own: Additions, parallel: bool) -> tuple[ForecastsSection, dic
             {index: result() for index, result in pasts.items()},
             own,
         )
+        issue = next(iter(issued.outlooks.values())).outlook.settings.issue
         jobs += [
             begin(_gathered, ["impacts"], impacts_section, own),
+            begin(_gathered, ["sea"], sea_section, issue),
             begin(_gathered, ["record", "calibration"], record_section, issued, own),
         ]
         names = "sources", "headline", "outlook", "forecasts", "past", "ocean", "detail"

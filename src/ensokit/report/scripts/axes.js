@@ -74,6 +74,7 @@ class Scale {
       tickformat: this.axis.format === "percent" ? ".0%" : "",
       range: this.isName ? [this.order.length - 0.5, -0.5] : this.axis.limits?.slice(),
       ...(named ? this.namedTicks(room) : {}),
+      ...(this.axis.format === "longitude" ? degreeAxis(this.axis, room / 70) : {}),
     };
   }
 
