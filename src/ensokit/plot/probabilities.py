@@ -73,13 +73,17 @@ def strength_bars(
     >>> ax = ek.plot.strength_bars(forecast)
     """
     seasons, chances = _one_issue(forecast, issue, STRENGTH)
-    ax = axes(ax, height=3.8)
-    bottoms = chances.cumsum(1) - chances
-    for k, name in enumerate(STRENGTH.names):
-        colour, label = STRENGTH_COLOURS[name], category_label(name)
+    return stacked_bars(axes(ax, height=3.8), seasons, chances, STRENGTH_COLOURS)
+
+
+def stacked_bars(ax: Axes, seasons: Ints, chances: Floats, colours: dict[str, str]) -> Axes:
+    """The ``chances (season, class)`` of the classes that ``colours`` names, cold to warm."""
+    bottoms, neutral = chances.cumsum(1) - chances, list(colours).index("neutral")
+    for k, (name, colour) in enumerate(colours.items()):
+        label = category_label(name)
         ax.bar(seasons, chances[:, k], 0.85, bottoms[:, k], color=colour, label=label)
     for lead, k in np.argwhere(chances >= 0.1):
-        ink = "white" if abs(k - 4) > 1 else OBSERVED
+        ink = "white" if abs(k - neutral) > 1 else OBSERVED
         middle = bottoms[lead, k] + chances[lead, k] / 2
         text = f"{100 * chances[lead, k]:.0f}".replace("100", ">99")
         ax.text(seasons[lead], middle, text, color=ink, size=7, ha="center", va="center")
