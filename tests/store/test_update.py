@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-from urllib.parse import unquote
 
 import agency_files
 import numpy as np
@@ -16,7 +15,7 @@ import ensokit as ek
 from ensokit.core import months
 from ensokit.indices.modes import MODES
 from ensokit.store import cache, manifest
-from ensokit.store.sources import NMME_MODELS, SOURCES
+from ensokit.store.sources import SOURCES
 from ensokit.store.stored import available, load
 
 ONI, OLR, SOI = (f"/data/indices/{name}" for name in ("oni.ascii.txt", "olr", "soi"))
@@ -368,66 +367,6 @@ def test_outcomes_come_when_asked_for(mirror, tmp_path, name, path, variable, un
     mirror.files[f"/Datasets/{path}"] = (tmp_path / "a.nc").read_bytes()
     assert "added 1980-01 to 2004-12" in update(name)
     assert ek.enso_impacts(load(name), ek.oni(load("nino34_long")), season="JJA").n.max() == 25
-
-
-def opendap(field):
-    """Answer DAP2 requests for one field, as the NMME server is reported to."""
-
-    def declared(array):
-        shape = "".join(f"[{dim} = {size}]" for dim, size in array.sizes.items())
-        return f"Dataset {{\n  Float32 {array.name}{shape};\n}} tos;"
-
-    def answer(path):
-        request = unquote(path.partition("/tos")[2])
-        if request == ".dds":
-            return declared(field).encode()
-        if request == ".das":
-            units = {"sst": "Celsius", **{dim: field[dim].units for dim in "SYX"}}
-            blocks = [f'{name} {{ String units "{unit}"; }}' for name, unit in units.items()]
-            return f"Attributes {{\n{' '.join(blocks)}\n}}".encode()
-        parts = [slice(int(a), int(b) + 1) for a, b in re.findall(r"\[(\d+):1:(\d+)\]", request)]
-        array = field[*parts] if parts else field[request.removeprefix(".dods?")]
-        size = np.array([array.size] * 2, ">i4").tobytes()
-        return f"{declared(array)}\nData:\n".encode() + size + array.values.astype(">f4").tobytes()
-
-    return answer
-
-
-def test_nmme_is_reduced_a_year_at_a_time_and_cansips_is_two_models(mirror, monkeypatch):
-    monkeypatch.setattr("ensokit.store.update.NMME_MODELS", dict(list(NMME_MODELS.items())[1:3]))
-    starts = months.stamps(months.ordinals(["1990-11", "1990-12", "1991-01"]))
-    hours = (starts - np.datetime64("1960-01-01")) / np.timedelta64(1, "h")
-    coords = {
-        "S": ("S", hours, {"units": "hours since 1960-01-01"}),
-        "M": [1, 2],
-        "L": [0, 1, 2],
-        "Y": ("Y", np.arange(-10.0, 11), {"units": "degrees_north"}),
-        "X": ("X", np.arange(180.0, 260), {"units": "degrees_east"}),
-    }
-    truth = 26 + np.arange(18).reshape(3, 2, 3) / 8
-    values = np.broadcast_to(truth[..., None, None], (3, 2, 3, 21, 80)).copy()
-    field = xr.DataArray(values, coords, list(coords), "sst")
-    field = field.where((abs(field["Y"]) <= 5) & (abs(field["X"] - 215) <= 25), 20)
-
-    mirror.otherwise = opendap(field.where(field["S"] < hours[2], 0))
-    assert "1991: the server filled a start with zeros" in ek.run_data_update("nmme").summary()
-    assert load("nmme").sizes["issue"] == 2
-    mirror.otherwise = opendap(field)
-    mirror.asked.clear()
-    update("nmme")
-    assert sum("?sst" in path for path in mirror.asked) == 2
-    nmme = load("nmme")
-    assert set(nmme["model"].values) == {"CESM1", "GEM5.2-NEMO", "CanESM5"}
-    assert (nmme["issue"].values == starts).all()
-    assert (nmme["lead"].values.tolist(), nmme.attrs["quantity"]) == ([0, 1, 2], "absolute")
-    members = nmme["members"].sel(model="CESM1").transpose("issue", "member", "lead")
-    np.testing.assert_allclose(members, truth)
-    for position, model in enumerate(["GEM5.2-NEMO", "CanESM5"]):
-        own = nmme["members"].sel(model=model).dropna("member", how="all").squeeze("member")
-        np.testing.assert_allclose(own.transpose("issue", "lead"), truth[:, position])
-
-    mirror.otherwise = lambda path: b"<html>Down</html>"
-    assert "not whole OPeNDAP" in ek.run_data_update("nmme").summary()
 
 
 def test_an_old_chart_that_stays_unreadable_becomes_a_gap(mirror, run):

@@ -12,6 +12,7 @@ from ensokit.core.errors import InputError
 _AXES = ("S", "M", "L", "Y", "X")
 # In the order of their members: 1 to 20, then 21 to 40.
 _CANSIPS_MODELS = ("GEM5.2-NEMO", "CanESM5")
+_CANSIPS_MEMBERS = 20
 
 
 def read_layout(structure: Path) -> tuple[str, list[str]]:
@@ -47,10 +48,10 @@ def models_apart(ensemble: xr.Dataset) -> xr.Dataset:
     """One system's members; CanSIPS's as its two models, whose drifts differ."""
     if "model" not in ensemble.dims or ensemble["model"].values.tolist() != ["CanSIPS-IC4"]:
         return ensemble
-    half = ensemble.sizes["member"] // 2
-    first = ensemble.isel(member=slice(half))
-    second = ensemble.isel(member=slice(half, None))
-    second = second.assign_coords(member=ensemble["member"].values[: second.sizes["member"]])
+    # By number, since a start that lacks members has lost their places.
+    is_first = ensemble["member"].values <= _CANSIPS_MEMBERS
+    first, second = ensemble.isel(member=is_first), ensemble.isel(member=~is_first)
+    second = second.assign_coords(member=second["member"] - _CANSIPS_MEMBERS)
     both = xr.concat([first, second], "model", join="outer")
     return both.assign_coords(model=list(_CANSIPS_MODELS))
 
