@@ -22,7 +22,7 @@ def paired(cases, score: str, leads: str, peer: str, decimals: int) -> tuple[str
     ours, difference = skill.pop("ours"), f"+.{decimals}f"
     return (
         "; ".join(f"{name} {value:.{decimals}f}" for name, value in skill.items()),
-        f"**{ours:.{decimals}f}**; less {peer} {gap.difference:{difference}} "
+        f"**{ours:.{decimals}f}**; minus {peer} {gap.difference:{difference}} "
         f"({gap.low:{difference}} to {gap.high:{difference}})",
     )
 

@@ -32,13 +32,12 @@ UNMARKED = {"iri": "issued/*/*objective*.csv", "plume": "issued/2026/plume_*.csv
 
 
 @contextmanager
-def store(data: Path, grid: Path | None = None, *, with_grid: bool = True) -> Iterator[None]:
+def store(data: Path, grid: Path | None = None) -> Iterator[None]:
     """A store of the data, and of the long ERSST grid, which by default lies beside them."""
     with TemporaryDirectory() as home, patch.dict(os.environ, ENSOKIT_HOME=home):
         grid = grid or data.parent / "fields/ersstv5_1854-2020.nc"
         ek.run_data_import(data / "observed", data / "issued")
-        if with_grid:
-            ek.run_data_import(grid)
+        ek.run_data_import(grid)
         for name, pattern in UNMARKED.items():
             ek.run_data_import(*sorted(data.glob(pattern)), as_=name)
         yield
@@ -74,7 +73,7 @@ def against_plume(made: dict, observed: xr.DataArray, issues: str) -> Iterator[t
     for score in ("crps", "mse", "rpss"):
         found = scores(cases, score)
         yield score.upper(), *(f"{found[name]:.3f}" for name in ("plume", *OURS))
-    yield "CRPS less the plume's", "", *(gain(cases, name, "plume", "crps") for name in OURS)
+    yield "CRPS minus the plume's", "", *(gain(cases, name, "plume", "crps") for name in OURS)
 
     def cover(name: str, leads: str) -> str:
         own = ek.match({name: made[name]}, observed, issues=issues, leads=leads)
@@ -103,7 +102,7 @@ def study(made: dict, data: Path) -> Iterator[tuple[str, ...]]:
     issued = {"official": ek.load("cpc"), "objective": ek.load("iri")}
     cases = ek.match(made | issued, tenths, issues=STUDY)
     rpss, others = scores(cases, "rpss"), ("official", "objective", "plume")
-    gains = [f"less {name} {gain(cases, 'consolidated', name, 'rpss')}" for name in others]
+    gains = [f"minus {name} {gain(cases, 'consolidated', name, 'rpss')}" for name in others]
     yield (
         f"B. RPSS, {scores(cases, 'n').iloc[0]:,} cases",
         "; ".join(f"{name} {rpss[name]:.3f}" for name in others),
@@ -139,10 +138,6 @@ def main() -> None:
         relative = hindcasts(ISSUES, "roni")
         show(f"RONI, {ISSUES}{columns}", *against_plume(relative, ek.load("roni"), ISSUES))
         show("Test | Baselines | ensokit (95% interval)", *study(made, given.data))
-    with store(given.data, with_grid=False):
-        made = hindcasts("2003-01:2026-04")
-        crps = [(span, *next(against_plume(made, oni, span))[1:]) for span in (ISSUES, LATER)]
-        show(f"CRPS of ONI with no grid{columns}", *crps)
 
 
 if __name__ == "__main__":

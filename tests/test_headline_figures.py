@@ -30,7 +30,7 @@ def test_the_forecasts_and_the_plume(gridded):
     forecasts = {name: run(name).forecast() for name in names}
     oni = ek.load("oni", vintage="ERSSTv5")
     pinned = {
-        "2003-01:2020-12": [0.2825, 0.26325, 0.2556],
+        "2003-01:2020-12": [0.2825, 0.2632, 0.2556],
         "2021-01:2026-04": [0.21865, 0.3036, 0.2160],
     }
     for issues, crps in pinned.items():
@@ -67,11 +67,11 @@ def test_the_outlook_of_november_2026(gridded):
     found = outlook.data.sel(lead=[0, 2, 4, 6, 8])
     assert (outlook.settings.model, outlook.settings.plume_issue) == ("consolidated", "2026-10")
     assert outlook.present.value == approx(2.493, 3)
-    assert found["mean"].values == approx([2.905, 2.852, 1.916, 1.0186, 0.304], 3)
-    assert found["sd"].values == approx([0.238, 0.424, 0.445, 0.5366, 0.724], 3)
+    assert found["mean"].values == approx([2.912, 2.860, 1.9145, 1.019, 0.304], 3)
+    assert found["sd"].values == approx([0.194, 0.400, 0.445, 0.5366, 0.724], 3)
     assert found["plume_mean"].values[1:] == approx([2.922, 1.949, 1.209, 0.584], 3)
     assert found["statistical_mean"].values == approx([2.850, 2.7274, 1.7426, 0.615, -0.244], 3)
-    assert found["other_mean"].values == approx([2.657, 2.510, 1.6006, 0.647, -0.1024], 3)
-    assert found["rpss"].values == approx([0.812, 0.769, 0.578, 0.373, 0.115], 3)
+    assert found["other_mean"].values == approx([2.466, 2.414, 1.4805, 0.579, -0.122], 3)
+    assert found["rpss"].values == approx([0.801, 0.750, 0.554, 0.3316, 0.069], 3)
     assert found["episode"].values == approx([0.47, 1.00], 2)
     assert found["peak"].sel(phase="el_nino", level=0.5).item() == approx(3.02, 2)

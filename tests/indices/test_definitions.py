@@ -138,3 +138,21 @@ def test_an_outlook_gets_monthly_anomalies_of_the_region(synthetic):
 def test_what_a_definition_cannot_be_applied_to_is_refused(synthetic, spec, options, said):
     with pytest.raises(ek.InputError, match=said):
         ek.run_index(spec, **options)
+
+
+def test_the_agencies_classes():
+    assert ek.find_definition("cpc").strengths == ek.STRENGTH
+    assert ek.find_definition("jma").strengths is None
+    assert ek.find_definition("icen", region="nino3").strengths is None
+    peru = ek.find_definition("icen").strengths
+    found = peru.classify([-1.31, -1.3, -1.1, -0.7, 0.5, 1.3, 2.1, 3.5, 3.51])
+    assert found.tolist() == [0, 1, 2, 3, 3, 4, 5, 6, 7]
+    assert peru.names[-1] == "extraordinary_el_nino"
+
+
+@pytest.mark.parametrize(
+    "classes", ["1.5", "strong=x", "strong=0.3", "weak=1", "a=1,a=2", "a=1,b=1", "a=1,b=2,c=3,d=4"]
+)
+def test_classes_that_make_no_scale_are_refused(classes):
+    with pytest.raises(ek.InputError, match="`classes=`"):
+        ek.find_definition(classes=classes)

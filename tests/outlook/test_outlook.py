@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass
 from io import BytesIO
 
@@ -5,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy.stats import norm
 
 import ensokit as ek
 from ensokit.core import months
@@ -200,7 +202,7 @@ def test_cpc_is_compared_on_its_own_index_and_in_degrees():
 
     found = beside(strengths)
     assert (found.mean - found.cpc_mean)[1:7].values == pytest.approx(0.5)
-    assert "CPC's strengths imply +" in found.findings()["cpc"]
+    assert "CPC's is +" in found.findings()["cpc"]
     relative = beside(ek.as_forecast(strengths, target_index="roni"))
     assert "another index, so it is not compared" in relative.findings()["cpc"]
     assert "cpc" not in beside(strengths.assign_coords(issue=[pd.Timestamp("1997-12")])).findings()
@@ -274,3 +276,54 @@ def test_a_short_record_and_a_short_model_say_what_they_cannot_tell(indices):
 def test_an_issue_beyond_the_data_is_refused(indices, issue):
     with pytest.raises(ek.InputError, match=f"no outlook for {issue}"):
         ek.outlook(indices, issue=issue)
+
+
+def test_the_chance_of_passing_the_record_or_any_value():
+    sst = ek.load("nino34_long").sel(time=slice("1950", None))
+    found = ek.outlook(sst, issue="1997-09", model="ar2", beyond=[2, -0.5])
+    record = found.settings.extremes[1]
+    assert found.threshold.values.tolist() == [*found.settings.extremes, 2, -0.5]
+    for value in (record, 2):
+        exact = norm.sf(value, found.data["mean"], found.sd)
+        np.testing.assert_allclose(found.passing.sel(threshold=value), exact, atol=0.012)
+    below = norm.cdf(-0.5, found.data["mean"], found.sd)
+    np.testing.assert_allclose(found.passing.sel(threshold=-0.5), below, atol=0.012)
+    assert (found.passing_once >= found.passing[:, :12].max("lead")).all()
+    said = found.findings()["record"]
+    assert f"The warmest value since 1950 is {record:+.1f} °C, in Nov–Jan 1982/83." in said
+    assert "going below -0.5 °C by Jul–Sep 1998" in said
+    assert found.tables()["beyond"].query("is_record")["threshold"].nunique() == 2
+    assert "record" not in ek.outlook(sst, issue="1993-11", model="ar2").findings()
+    with pytest.raises(ek.InputError, match="anomalies in °C, such as 3"):
+        ek.outlook(sst, issue="1997-09", model="ar2", beyond=28)
+
+
+def test_a_definition_has_its_own_classes():
+    rule = ek.find_definition(threshold=0.8, classes="strong=1.6,record breaking=2.5,strong=-1.2")
+    found = ek.outlook(ek.load("nino34_long"), issue="1997-11", model="ar2", definition=rule)
+    assert found.present.category == "strong_el_nino"
+    chances = found.forecast(strengths=True)["probability"].isel(issue=0)
+    top = norm.sf(2.45, found.data["mean"], found.sd)
+    np.testing.assert_allclose(chances.sel(category="record_breaking_el_nino"), top, atol=1e-9)
+    np.testing.assert_allclose(chances[:, 3:].sum("category"), found.probability[:, 2])
+    assert "peak_record_breaking" in set(found.tables()["events"]["event"])
+    labels = ek.plot.outlook_strengths(found).get_legend_handles_labels()[1]
+    assert "Record breaking El Niño" in labels
+
+
+def test_cpcs_percentiles_and_its_largest_difference_in_a_strength(home):
+    found = ek.best_outlook(issue="2026-11", index="roni")
+    assert found.cpc_mean[0] == pytest.approx(2.5, abs=0.01)
+    assert found.cpc_sd[0] == pytest.approx(0.19, abs=0.01)
+    assert found.present.value == pytest.approx(1.97, abs=0.05)  # as CPC reported it
+    assert found.sd[0] < 0.23
+    gaps = [abs(found.data[f"cpc_{name}"] - found.data[name]).max().item()
+            for name in ("probability", "strength_probability")]  # fmt: skip
+    theirs, ours = map(int, re.search(r"(\d+)%, against (\d+)%", found.findings()["cpc"]).groups())
+    assert abs(theirs - ours) == pytest.approx(100 * max(gaps), abs=1)
+
+    plume = found.tables()["plume"].set_index(["target", "lead"])
+    assert plume["published"].iloc[0] == pytest.approx(3.50, abs=0.005)
+    np.testing.assert_allclose(plume.drop(columns="used").sum(axis=1), plume["used"])
+    assert "average +3.50 °C for Nov–Jan 2026/27" in found.findings()["plume"]
+    assert "All the misses were of one El Niño" in found.findings()["recent"]

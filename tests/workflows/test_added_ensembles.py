@@ -57,6 +57,18 @@ def test_the_track_record_is_of_the_sources_that_this_issue_has(centre):
     xr.testing.assert_allclose(ended.data[["mean", "rpss"]], plain.data[["mean", "rpss"]])
 
 
+def test_the_track_record_of_a_late_source_is_that_of_a_late_source(synthetic):
+    observed, plume = ek.load("nino34").sel(time=slice("1990", None)), ek.load("plume")
+
+    def error(plume):
+        return ek.outlook(observed, issue="2010-06", inputs={"plume": plume}).data["rmse"]
+
+    late_once = plume.drop_sel(issue=np.datetime64("2010-06", "s"))
+    always_late = plume.isel(issue=plume["issue"].dt.month != 6)
+    xr.testing.assert_allclose(error(late_once), error(always_late))
+    assert not np.allclose(error(late_once), error(plume))
+
+
 def test_an_ensemble_serves_without_the_plume(centre):
     with collect_notes():
         found = ek.best_outlook(issue="2015-07", add=centre, without="plume")

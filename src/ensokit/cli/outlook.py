@@ -13,6 +13,8 @@ Index = Annotated[str | None, Option(metavar="oni|roni", help="The index to fore
 _MODELS = "climatology, persistence, ar1, ar2, multivariate, plume, consolidated or file.py:object."
 _LEAVE_OUT = "Fit to all other years, later ones too, and show how much that flatters."
 _LAST_LEAD = "The longest lead; 0 is the issue month. By default 17, or the model's last."
+_CLASSES = "Strengths beyond weak, and where each begins, as strong=1.5,strong=-1.2."
+_BEYOND = "Give the chance of passing this value. Repeat for more."
 _ADD = "An ensemble with hindcasts to blend in: a file or a stored name. Repeat for more."
 _WITHOUT = "Leave out a source that joins by itself."
 
@@ -53,6 +55,8 @@ class OutlookOptions:
     threshold: Threshold = None
     smoothing: Smoothing = None
     duration: Duration = None
+    classes: Annotated[str | None, Option(metavar="NAME=EDGE,...", help=_CLASSES)] = None
+    beyond: Annotated[list[float] | None, Option(metavar="DEGREES", help=_BEYOND)] = None
     seed: options.Seed = 0
 
 
@@ -78,8 +82,9 @@ def outlook(
                 say("\n" + " ".join(sentences))
 
         say(found["status"])
-        paragraph("definition", "state")
-        paragraph("outlook", "other_index")
+        paragraph("definition")
+        paragraph("outlook", "record", "other_index")
+        paragraph("state")
         paragraph("events")
         show(season_table(result.data), decimals=2)
         if "state" in result.kept_tables():
@@ -127,6 +132,9 @@ def hindcast(
         say(result.summary())
         if "skill" in result.kept_tables():
             show(result.kept_tables()["skill"], "Skill against the same observations")
+        if "weights" in result.kept_tables():
+            weights = result.kept_tables()["weights"].set_index(["lead", "source"])["weight"]
+            show(weights.unstack().reset_index(), "Mean weight of each source", decimals=2)
 
     result = run_hindcast(model, **vars(given), **vars(sources), **obs_read)
     present(result, output, display=display, figures=lambda result: plot.hindcast_figures(result))

@@ -11,12 +11,21 @@ from ensokit.core.errors import InputError
 from ensokit.core.indices import INDICES, Index
 from ensokit.core.seasons import running_mean
 from ensokit.core.series import index_name, trim
+from ensokit.core.words import separated
 from ensokit.grids.boxes import Box, find_region
 from ensokit.indices.anomalies import CENTRED, SLIDING, USUAL_BASE, on_base
 from ensokit.indices.smoothness import stated_averaging
 from ensokit.indices.sst import ANOMALY_RANGE, checked_sst
 
 MOST_MONTHS = 60
+MOST_CLASSES = 4  # of each phase
+
+Classes = tuple[tuple[str, float], ...]
+# ENFEN's are those of its Nota Técnica 01-2024, where an edge belongs to the weaker class.
+_AGENCY_CLASSES = {
+    "CPC": "very_strong=-2,strong=-1.5,moderate=-1,moderate=1,strong=1.5,very_strong=2",
+    "ENFEN": "strong=-1.31,moderate=-1.11,moderate=1.31,strong=2.11,extraordinary=3.51",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,9 @@ class Definition:
         Whether the tropical mean is taken from the anomaly, where the data hold it.
     agency
         Whose definition it is; empty for your own.
+    classes
+        The strengths beyond weak, each with the anomaly at which it begins, such as
+        ``(("strong", 1.5), ("strong", -1.2))``. CPC's and ENFEN's definitions have their own.
 
     Examples
     --------
@@ -59,6 +71,7 @@ class Definition:
     base: str = CENTRED
     relative: bool = False
     agency: str = ""
+    classes: Classes = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "region", find_region(self.region)[0])
@@ -70,6 +83,29 @@ class Definition:
             raise InputError(f"a centred mean needs an odd `smoothing=` under {MOST_MONTHS} months")
         if self.duration not in range(1, MOST_MONTHS + 1):
             raise InputError(f"`duration=` must be from 1 to {MOST_MONTHS} months")
+        object.__setattr__(self, "classes", tuple((name, edge) for name, edge in self.classes))
+        colder = {name for name, edge in self.classes if edge < cold} - {"weak"}
+        warmer = {name for name, edge in self.classes if edge > warm} - {"weak"}
+        edges = {edge for _, edge in self.classes}
+        is_distinct = len(colder) + len(warmer) == len(edges) == len(self.classes)
+        if not is_distinct or max(len(colder), len(warmer)) >= MOST_CLASSES:
+            raise InputError(
+                f"each phase begins as weak, and takes up to {MOST_CLASSES - 1} more `classes=`, "
+                "with different names and with edges beyond its threshold"
+            )
+
+    @property
+    def strengths(self) -> Categories | None:
+        """The phases divided into their classes, if the definition has any."""
+        classes = self.classes or _classes(_AGENCY_CLASSES.get(self.agency, ""))
+        if not classes:
+            return None
+        weak = [("weak", edge) for edge in self.thresholds]
+        ordered = sorted([*classes, *weak], key=lambda one: one[1])
+        cold = [f"{name}_la_nina" for name, edge in ordered if edge < 0]
+        warm = [f"{name}_el_nino" for name, edge in ordered if edge > 0]
+        edges = tuple(edge for _, edge in ordered)
+        return Categories((*cold, "neutral", *warm), edges, self.decimals)
 
     @property
     def categories(self) -> Categories:
@@ -105,6 +141,7 @@ def find_definition(
     smoothing: int | None = None,
     duration: int | None = None,
     base: str | None = None,
+    classes: str | None = None,
 ) -> Definition:
     """An agency's `Definition` of an event. With any part changed, it is your own.
 
@@ -116,6 +153,8 @@ def find_definition(
         As for `Definition`.
     threshold
         In °C: one number for both phases, or two as ``"-0.7,0.5"``.
+    classes
+        The strengths beyond weak, and where each begins in °C: ``"strong=1.5,strong=-1.2"``.
 
     Examples
     --------
@@ -133,7 +172,9 @@ def find_definition(
             "with `region=`, `threshold=`, `smoothing=` and `duration=`"
         )
     thresholds = named.thresholds if threshold is None else _thresholds(threshold)
-    in_tenths = all(round(edge, 1) == edge for edge in thresholds)
+    own_classes = named.classes if classes is None else _classes(classes)
+    edges = *thresholds, *(edge for _, edge in own_classes)
+    in_tenths = all(round(edge, 1) == edge for edge in edges)
     changed = replace(
         named,
         region=str(region or named.region),
@@ -142,6 +183,7 @@ def find_definition(
         smoothing=named.smoothing if smoothing is None else smoothing,
         duration=named.duration if duration is None else duration,
         base=base or named.base,
+        classes=own_classes,
     )
     if changed == named:
         return named
@@ -192,3 +234,18 @@ def _thresholds(threshold: float | str) -> tuple[float, float]:
     if any(round(edge, 2) != edge for edge in thresholds):
         raise InputError("give `threshold=` to at most two decimals")
     return thresholds
+
+
+def _classes(text: str) -> Classes:
+    pairs = [part.partition("=") for part in separated(text)]
+    try:
+        classes = tuple(("_".join(name.lower().split()), float(edge)) for name, _, edge in pairs)
+    except ValueError:
+        classes = ()
+    is_valid = [name.isidentifier() and round(edge, 2) == edge for name, edge in classes]
+    if sum(is_valid) < len(pairs):
+        raise InputError(
+            "write `classes=` as strong=1.5,strong=-1.2: each a name and an anomaly in °C, to at "
+            "most two decimals"
+        )
+    return classes

@@ -8,7 +8,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Floats
 from ensokit.core.categories import category_label, round_decimal
 from ensokit.core.words import percent
-from ensokit.outlook.contents import index_label, kept_table, settings
+from ensokit.outlook.contents import index_label, kept_table, likely_record, settings
 from ensokit.outlook.events import WINDOW
 
 # How units are written, and the factor that goes with them.
@@ -36,6 +36,8 @@ def season_table(data: xr.Dataset) -> pd.DataFrame:
     for phase in year["category"].values:
         chances = year["probability"].sel(category=phase).values
         table[category_label(phase)] = [_percent(chance) for chance in chances]
+    if record := likely_record(year):
+        table["new record"] = [_percent(chance) for chance in record["passing"].values]
     if chosen.other_index:
         other = year["other_quantile"].sel(level=0.5).values
         table[index_label(data, chosen.other_index)] = _signed(other)

@@ -71,8 +71,8 @@ def _mean(seasons: Prediction) -> xr.DataArray:
 def official(forecasts: Sequence[xr.Dataset], issue: int) -> xr.Dataset:
     """CPC's forecast of this month or else of the last, by lead from ``issue``.
 
-    ``cpc_probability`` is as stated. ``cpc_mean`` is the centre in °C of the Gaussian behind the
-    chances of the strengths, where they are given and are not all in one class.
+    ``cpc_probability`` and any ``cpc_strength_probability`` are as stated. ``cpc_mean`` and
+    ``cpc_sd`` are in °C, from CPC's percentiles, or else of the Gaussian behind its strengths.
     """
     for month in (issue, issue - 1):
         found = [one for forecast in forecasts if (one := _issued_in(forecast, month))]
@@ -80,10 +80,15 @@ def official(forecasts: Sequence[xr.Dataset], issue: int) -> xr.Dataset:
             break
     else:
         return xr.Dataset()
+    found.sort(key=lambda one: "probability" not in one)  # the percentiles come last, and prevail
     data = probabilities(found[0]).to_dataset(name="cpc_probability")
-    for strengths in found:
-        if stated_categories(strengths) == STRENGTH:
-            data["cpc_mean"] = implied_gaussian(strengths)["mean"]
+    for one in found:
+        if stated_categories(one) == STRENGTH:
+            data["cpc_strength_probability"] = one["probability"].rename(category="strength")
+            gaussian = implied_gaussian(one)
+            data["cpc_mean"], data["cpc_sd"] = gaussian["mean"], gaussian["sd"]
+        elif "sd" in one:
+            data["cpc_mean"], data["cpc_sd"] = one["mean"], one["sd"]
     index = data["target_index"].item()
     data = data.isel(issue=0).reset_coords(drop=True).drop_attrs()
     data = data.assign_coords(lead=data["lead"] + month - issue)

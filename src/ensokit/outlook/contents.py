@@ -9,13 +9,15 @@ import pandas as pd
 import xarray as xr
 
 from ensokit.core import months
-from ensokit.core.categories import ENSO, STRENGTH, category_label, round_decimal
+from ensokit.core.categories import ENSO, category_label, round_decimal
 from ensokit.core.description import describe
 from ensokit.core.indices import INDICES, index_called
 from ensokit.core.months import season_in_words
 from ensokit.core.result import Result
 from ensokit.core.words import listed
 from ensokit.indices.definitions import CPC, Definition
+
+RECORD_WORTH_SHOWING = 0.05  # the chance of passing it
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class OutlookSettings:
     observations: str
     chosen: int = 0  # 1 unless a model was asked for
     own_definition: str = ""  # as JSON, unless it is CPC's
+    extreme_seasons: str = ""  # the centre months of the extremes
+    record_start: str = ""
     given: str = ""  # the file or data set that took the place of the stored predictors
     track_record: str = ""  # its years
     previous_issue: str = ""
@@ -139,7 +143,7 @@ class Present(NamedTuple):
     value: float
     sd: float
     period: str
-    category: str  # one of the nine strengths, or for another definition than CPC's a phase
+    category: str  # a strength, or a phase if the definition has no classes
 
 
 def present(data: xr.Dataset) -> Present:
@@ -150,9 +154,18 @@ def present(data: xr.Dataset) -> Present:
     if len(observed):
         inside = np.abs(months.ordinals(observed["time"]) - centre) <= definition.smoothing // 2
         sd = float(observed["sd"][inside].sum() / definition.smoothing)
-    categories = STRENGTH if definition == CPC else definition.categories
+    categories = definition.strengths or definition.categories
     name = categories.names[categories.classify(value)]
     return Present(value, sd, season_in_words(centre, definition.smoothing), name)
+
+
+def likely_record(data: xr.Dataset) -> xr.Dataset | None:
+    """The chances of passing the cold or the warm record, if either is worth showing."""
+    if "passing" not in data:
+        return None
+    records = data[["passing", "passing_once"]].isel(threshold=[0, 1])
+    likelier = records.isel(threshold=int(records["passing_once"].values.argmax()))
+    return likelier if likelier["passing_once"] >= RECORD_WORTH_SHOWING else None
 
 
 def under_way(data: xr.Dataset) -> dict[str, str | float] | None:

@@ -1,11 +1,13 @@
 """What whole trajectories say and seasonal tables cannot: episodes, their timing and their peak."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import xarray as xr
 
 from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats, Ints, Seed
-from ensokit.core.categories import STRENGTH
+from ensokit.core.categories import Categories
 from ensokit.forecasting.protocol import Past, Prediction
 from ensokit.indices.definitions import CPC, Definition
 from ensokit.indices.episodes import episode_signs
@@ -55,7 +57,8 @@ def events(paths: Floats, time: Ints, issue: int, definition: Definition = CPC) 
     told = (lead >= 0) & (lead <= lead[-1] - definition.duration + 1)
     window = told & (lead < WINDOW)
     signs = episode_signs(paths, definition)
-    by_phase = [_episode(paths, signs == sign, window, sign) for sign in PHASES.values()]
+    strengths = definition.strengths or definition.categories
+    by_phase = [_episode(paths, signs == s, window, s, strengths) for s in PHASES.values()]
     found = xr.concat(by_phase, "phase")
 
     winters = np.flatnonzero((time % 12 == 0) & (lead >= -1) & (time >= time[0] + 12))
@@ -66,14 +69,35 @@ def events(paths: Floats, time: Ints, issue: int, definition: Definition = CPC) 
         phase=list(PHASES),
         season=months.stamps(time),
         peak_season=months.stamps(time),
-        strength=list(STRENGTH.names),
+        strength=list(strengths.names),
         level=list(LEVELS),
         winter=months.stamps(time[winters]),
     )
     return found.isel(season=told).assign_attrs(window=int(window.sum()))
 
 
-def _episode(paths: Floats, in_episode: Bools, window: Bools, sign: int) -> xr.Dataset:
+def passing(paths: Floats, lead: Ints, values: Sequence[float]) -> xr.Dataset:
+    """The chance that trajectories ``(member, season)`` pass each value, away from zero.
+
+    ``passing (threshold, lead)`` is for each season, and ``passing_once (threshold)`` for at least
+    one from the season under way to the last of the `WINDOW`.
+    """
+    threshold = np.array(values)[:, None, None]
+    ahead = lead >= -1
+    is_beyond = np.sign(threshold) * (paths[:, ahead] - threshold) > 0
+    once = is_beyond[..., lead[ahead] < WINDOW].any(-1)
+    return xr.Dataset(
+        {
+            "passing": (("threshold", "lead"), is_beyond.mean(1)),
+            "passing_once": ("threshold", once.mean(1)),
+        },
+        {"threshold": list(values), "lead": lead[ahead]},
+    )
+
+
+def _episode(
+    paths: Floats, in_episode: Bools, window: Bools, sign: int, strengths: Categories
+) -> xr.Dataset:
     """The chances of one phase's episode, of its timing and of its peak."""
     occurs = (in_episode & window).any(1)
     inside, season = in_episode[occurs], np.arange(window.size)
@@ -85,7 +109,7 @@ def _episode(paths: Floats, in_episode: Bools, window: Bools, sign: int) -> xr.D
     size = np.where(during, sign * paths[occurs], 0)
     peak = sign * size.max(1)
     timing = np.bincount(size.argmax(1), minlength=season.size)
-    classes = np.bincount(STRENGTH.classify(peak), minlength=len(STRENGTH.names))
+    classes = np.bincount(strengths.classify(peak), minlength=len(strengths.names))
     quantiles = np.quantile(peak, LEVELS) if peak.size >= 20 else np.full(len(LEVELS), np.nan)
     return xr.Dataset(
         {

@@ -4,6 +4,7 @@ Every command that quotes a forecast of ensokit's, past or present, takes it fro
 """
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
@@ -99,14 +100,19 @@ class History:
         return tabulate(seasons, self.observations).assign_coords(model_name=("issue", names))
 
     def like(self, issued: Issued) -> "History":
-        """The history of that forecast's model and sources, and of the models that stand in."""
-        names = list(self.models)
+        """The history of that forecast's model and sources, and of the models that stand in.
+
+        A source that was a month late for it is late in that calendar month of every year.
+        """
+        names, issue = list(self.models), issued.past.issue
         models = {name: self.models[name] for name in names[names.index(issued.model_name) :]}
+        inputs = dict(self.observations.inputs)
         if issued.blend:
             models[issued.model_name] = Consolidated(tuple(issued.blend.sources))
-        return (
-            self if models == self.models else History(models, self.observations, self.definition)
-        )
+            for name in (name for name, one in issued.blend.sources.items() if one.issue < issue):
+                starts = months.ordinals(inputs[name]["issue"].values)
+                inputs[name] = inputs[name].isel(issue=starts % 12 != issue % 12)
+        return History(models, replace(self.observations, inputs=inputs), self.definition)
 
     def _fit_of_year(self, name: str, year: int) -> tuple[Forecaster, Past]:
         """A model's fit for a year, and what was public at that year's last issue."""

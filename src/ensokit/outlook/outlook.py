@@ -21,16 +21,18 @@ from ensokit.forecasting.hindcast import LAST_LEAD, forecast_labels
 from ensokit.forecasting.observations import Observations, as_observations, require_phases
 from ensokit.forecasting.protocol import Inputs, Model, Past, public_at, required_inputs
 from ensokit.indices.definitions import CPC, Definition, defined_anomalies, find_definition
+from ensokit.indices.sst import ANOMALY_RANGE
 from ensokit.outlook import comparison
 from ensokit.outlook.analogues import analogues
 from ensokit.outlook.checksums import checksums
-from ensokit.outlook.events import HISTORY, events, trajectories
+from ensokit.outlook.events import HISTORY, events, passing, trajectories
 from ensokit.outlook.history import History, Issued, by_lead, choices
 from ensokit.outlook.result import Outlook
 from ensokit.outlook.state import inputs_table, observed_months, state
 from ensokit.outlook.track_record import recent, track_record
 
 MEMBERS = 20_000
+MOST_VALUES = 20  # whose chance of being passed is given
 _OTHER_INDEX = {"nino34": "rnino34", "rnino34": "nino34"}
 
 
@@ -47,6 +49,7 @@ def outlook(
     definition: Definition | str | None = None,
     indicators: Sequence[xr.DataArray] = (),
     official: Sequence[xr.Dataset] = (),
+    beyond: float | Sequence[float] = (),
     seed: Seed = 0,
 ) -> Outlook:
     """The outlook of one month, from nothing that was not public then.
@@ -69,7 +72,11 @@ def outlook(
         Anomalies to quote as the state of ocean and atmosphere, named as in ``state.csv`` and
         titled by any ``long_name``. They move no forecast.
     official
-        CPC's chances of the phases and of the strengths, to set beside the outlook.
+        CPC's chances of the phases and of the strengths, and its percentiles, to set beside the
+        outlook.
+    beyond
+        Values in °C, to give the chance of passing each, as is done for the records. A negative
+        one is passed from above.
     seed
         The seed of the trajectories in which events are counted.
 
@@ -93,7 +100,7 @@ def outlook(
     if rule == CPC:
         require_phases(known)
 
-    data = _forecast(issued, rule, seed)
+    data = _forecast(issued, rule, _values_to_pass(beyond), seed)
     with collect_notes():  # they would be about earlier months, not about this outlook
         context = [_previous(history, past.issue)]
         last_year = recent(history, issued)
@@ -126,6 +133,13 @@ def outlook(
     return Outlook(data).with_tables({key: table for key, table in tables.items() if len(table)})
 
 
+def _values_to_pass(beyond: float | Sequence[float]) -> list[float]:
+    values = np.ravel(beyond).astype(float).tolist()
+    if len(values) > MOST_VALUES or not all(0 < abs(value) < ANOMALY_RANGE[1] for value in values):
+        raise InputError(f"`beyond=` takes up to {MOST_VALUES} anomalies in °C, such as 3 or -1.5")
+    return list(values)
+
+
 def _long_names(observed: object) -> dict[str, str]:
     series = observed.items() if isinstance(observed, xr.Dataset) else []
     return {str(name): one.attrs["long_name"] for name, one in series if "long_name" in one.attrs}
@@ -141,7 +155,9 @@ def _check_defined(target: xr.DataArray, definition: Definition) -> None:
         )
 
 
-def _forecast(issued: Issued, definition: Definition, seed: Seed) -> xr.Dataset:
+def _forecast(
+    issued: Issued, definition: Definition, beyond: list[float], seed: Seed
+) -> xr.Dataset:
     """The seasons, their events and their analogues, labelled as what they are."""
     name, past, seasons = issued.model_name, issued.past, issued.seasons
     history = definition.smoothed(past.values[:, 0])
@@ -153,7 +169,8 @@ def _forecast(issued: Issued, definition: Definition, seed: Seed) -> xr.Dataset:
             f"{seasons.leads[-1]}; choose another `model=` or a shorter `duration=`"
         )
     data = by_lead(issued, definition.categories, past.issue)
-    data["strength_probability"] = ("lead", "strength"), seasons.probabilities(STRENGTH)
+    strengths = definition.strengths or definition.categories
+    data["strength_probability"] = ("lead", "strength"), seasons.probabilities(strengths)
     data["history"] = xr.DataArray(
         history[-HISTORY:], {"time": months.stamps(past.time[-HISTORY:])}
     )
@@ -163,17 +180,24 @@ def _forecast(issued: Issued, definition: Definition, seed: Seed) -> xr.Dataset:
     paths, time = trajectories(seasons, past, MEMBERS, seed, definition)
     data.update(analogues(past, data["lead"].values, definition))
     data = events(paths, time, past.issue, definition).merge(data, compat="no_conflicts")
-    if definition != CPC:  # the strengths are CPC's
-        data = data.drop_dims("strength").assign_attrs(
-            own_definition=json.dumps(asdict(definition))
-        )
+    records = [np.nanargmin(history), np.nanargmax(history)]
+    to_pass = list(dict.fromkeys([*history[records], *beyond]))
+    data = data.merge(
+        passing(paths, time - past.issue, to_pass), compat="no_conflicts", join="left"
+    )
+    if not definition.strengths:
+        data = data.drop_dims("strength")
+    if definition != CPC:
+        data = data.assign_attrs(own_definition=json.dumps(asdict(definition)))
     return data.assign_attrs(
         _labels(past, definition),
         source="ensokit outlook",
         issue=months.label(past.issue),
         late=int(past.months_late[0]),
         model=name,
-        extremes=np.nanquantile(definition.smoothed(past.recorded().values[:, 0]), [0, 1]),
+        extremes=history[records],
+        extreme_seasons=" ".join(map(months.label, past.time[records])),
+        record_start=months.label(past.time[np.isfinite(history)][0]),
     )
 
 
@@ -209,7 +233,9 @@ def _other_index(models: Mapping[str, Model], observations: Observations, issue:
         note(f"{caption(observations.target)}, allows no outlook for {months.label(issue)}.")
         return xr.Dataset()
     index = forecast_labels(issued.past.description, 3)["target_index"]
-    data = _prefixed(by_lead(issued, CPC.categories, issue), "other")
+    data = by_lead(issued, CPC.categories, issue)
+    data["strength_probability"] = ("lead", "strength"), issued.seasons.probabilities(STRENGTH)
+    data = _prefixed(data, "other")
     return data.assign_attrs(other_index=index, other_model=issued.model_name)
 
 

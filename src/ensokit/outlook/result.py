@@ -23,18 +23,19 @@ class Outlook(Result):
     """A seasonal forecast from one issue, with the events that it implies and its track record.
 
     On ``lead``, in °C or as fractions: ``mean``, ``sd``, ``quantile (level)``,
-    ``probability (category)`` and ``strength_probability (strength)``. Other forecasts of the same
-    seasons have a prefix: ``previous_`` for the last outlook, ``other_`` for RONI beside ONI or
-    the reverse, ``statistical_`` and ``plume_`` for those parts of a blend, ``published_`` for
-    the plume's mean of ONI as IRI gives it, and ``cpc_``. ``history (time)``
-    is the observed index, and ``under_way (level)`` the quantiles of the season at lead -1. The
-    rest are the events, the analogues and the track record.
+    ``probability (category)``, ``strength_probability (strength)``, and ``passing (threshold)``
+    for the two records and any values asked for. Other forecasts of the same seasons have a
+    prefix: ``previous_`` for the last outlook, ``other_`` for RONI beside ONI or the reverse,
+    ``statistical_`` and ``plume_`` for those parts of a blend, ``published_`` for the plume's mean
+    of ONI as IRI gives it, and ``cpc_``. ``history (time)`` is the observed index, and
+    ``under_way (level)`` the quantiles of the season at lead -1. The rest are the events, the
+    analogues and the track record.
 
     Examples
     --------
     >>> result = ek.outlook(ek.load("nino34"), issue="1997-07", model="ar2")
     >>> list(result.tables())
-    ['probabilities', 'strength', 'events', 'analogues', 'skill', 'state', 'observed', ...]
+    ['probabilities', 'strength', 'events', 'beyond', 'analogues', 'skill', 'state', ...]
     """
 
     @property
@@ -58,15 +59,15 @@ class Outlook(Result):
         return present(self.data)
 
     def forecast(self, *, strengths: bool = False) -> xr.Dataset:
-        """The outlook as a forecast with one issue, of three phases or nine ``strengths``."""
+        """The outlook as a forecast with one issue, of three phases or of their ``strengths``."""
         data = self.data[["mean", "sd", "probability"]].drop_attrs()
         if not strengths:
             data = with_categories(data, self.settings.definition.categories)
-        elif "strength" in self.data.dims:
-            nine = self.data["strength_probability"].rename(strength="category")
-            data = data.drop_dims("category").assign(probability=nine)
+        elif "strength" in self.data.dims and (classes := self.settings.definition.strengths):
+            chances = self.data["strength_probability"].rename(strength="category")
+            data = with_categories(data.drop_dims("category").assign(probability=chances), classes)
         else:
-            raise InputError("the nine strengths belong to CPC's definition, not to this one")
+            raise InputError("this definition has no strengths; give it some with `classes=`")
         issued = data.expand_dims(issue=months.stamps([self.issue]))
         labels = describe(self.data).attrs()
         return as_forecast(issued, target_index=self.settings.target_index, **labels)
@@ -74,8 +75,8 @@ class Outlook(Result):
     def findings(self) -> dict[str, str]:
         """Plain sentences, each where there is something to say.
 
-        The keys are ``status``, ``definition``, ``state``, ``indicators``, ``outlook``, ``events``,
-        ``other_index``, ``change``, ``weights``, ``disagreement``, ``plume``, ``cpc``,
+        The keys are ``status``, ``definition``, ``state``, ``indicators``, ``outlook``, ``record``,
+        ``events``, ``other_index``, ``change``, ``weights``, ``disagreement``, ``plume``, ``cpc``,
         ``analogues``, ``recent``, ``trust`` and ``method``.
         """
         return wording.findings(self.data)
@@ -83,9 +84,9 @@ class Outlook(Result):
     def cautions(self) -> dict[str, str]:
         """What a reader must know before acting on it, each where it applies.
 
-        The keys are ``not_current``, ``late_observations``, ``previous_plume``, ``no_plume``,
-        ``previous_start``, ``unused_source``, ``hindcasts``, ``given_data``, ``left_out``,
-        ``look_ahead`` and ``beyond_record``.
+        The keys are ``not_current``, ``late_observations``, ``previous_plume``,
+        ``previous_start``, ``unused_source``, ``hindcasts``, ``look_ahead``, ``no_plume``,
+        ``given_data``, ``left_out`` and ``beyond_record``.
         """
         return cautions(self.data)
 
@@ -114,13 +115,15 @@ class Outlook(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         """``probabilities``, ``events`` and ``analogues``, and each other part that it has.
 
-        Those are ``strength``, ``skill``, ``comparison``, ``state``, ``observed``, ``recent``,
-        ``sources``, ``weights``, ``plume`` and ``checksums``.
+        Those are ``strength``, ``beyond``, ``skill``, ``comparison``, ``state``, ``observed``,
+        ``recent``, ``sources``, ``weights``, ``plume`` and ``checksums``.
         """
         tables = {"probabilities": forecast_table(self.forecast(), "probability", "mean", "sd")}
         if "strength" in self.data.dims:
             tables["strength"] = forecast_table(self.forecast(strengths=True), "probability")
         tables["events"] = self._events_table()
+        if "passing" in self.data:
+            tables["beyond"] = self._beyond_table()
         analogues = {"issue": self.data["analogue_issue"], "distance": self.data["distance"]}
         tables["analogues"] = pd.DataFrame(analogues)
         if "rpss" in self.data:
@@ -128,6 +131,12 @@ class Outlook(Result):
         if {"other_mean", "plume_mean", "cpc_probability"} & set(self.data):
             tables["comparison"] = self._comparison_table()
         return tables | self.kept_tables()
+
+    def _beyond_table(self) -> pd.DataFrame:
+        """The chance of passing each ``threshold`` in each season, and ``once`` in the year."""
+        data = self.data.expand_dims(issue=months.stamps([self.issue]))
+        table = to_table({"probability": data["passing"], "once": data["passing_once"]})
+        return table.assign(is_record=table["threshold"].isin(self.settings.extremes))
 
     def _comparison_table(self) -> pd.DataFrame:
         """A row for each forecast of each season, with its own index and issue."""

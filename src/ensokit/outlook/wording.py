@@ -27,6 +27,7 @@ from ensokit.outlook.contents import (
     difference,
     index_label,
     kept_table,
+    likely_record,
     median_and_range,
     month_name,
     predictors_in_words,
@@ -58,7 +59,7 @@ _UNUSED = {
 SMALL_STEP = 0.02  # °C
 SMALL_GAP = 0.25  # °C, half a class of strength
 SMALL_CHANGE = 0.05  # in a chance
-CERTAIN = 0.99
+MANY_MISSES = 0.2  # twice the share that 90% ranges allow
 RECENT_LEADS = (1, 4, 7)
 
 
@@ -70,6 +71,7 @@ def findings(data: xr.Dataset) -> dict[str, str]:
         "state": _state(data),
         "indicators": _indicators(data),
         "outlook": _outlook(data),
+        "record": _record(data),
         "events": _events(data),
         "other_index": other_index(data),
         "change": change(data),
@@ -169,6 +171,29 @@ def _outlook(data: xr.Dataset) -> str:
     return " ".join(sentences)
 
 
+def _record(data: xr.Dataset) -> str:
+    """The chance of a new record, if it is not small, and of passing each value asked for."""
+    if "passing" not in data:
+        return ""
+    chosen, sentences = settings(data), []
+    until = at_lead(data, data["lead"].values[:WINDOW][-1])
+    if record := likely_record(data):
+        value = record["threshold"].item()
+        season = at_date(data, chosen.extreme_seasons.split()[value > 0])
+        sentences.append(
+            f"The {'warmest' if value > 0 else 'coldest'} value since {chosen.record_start[:4]} "
+            f"is {degrees(value)}, in {season}. The chance of a new record by {until} is "
+            f"{percent(record['passing_once'].item())}."
+        )
+    asked = data["passing_once"][2:]  # the records come first
+    for value, chance in zip(asked["threshold"].values, asked.values, strict=True):
+        side = "above" if value > 0 else "below"
+        sentences.append(
+            f"The chance of going {side} {value:+} °C by {until} is {percent(chance)}."
+        )
+    return " ".join(sentences)
+
+
 def _events(data: xr.Dataset) -> str:
     cold, warm = chances = data["episode"].values
     sentences = [
@@ -225,7 +250,7 @@ def _method(data: xr.Dataset) -> str:
     observed, sources = kept_table(data, "observed"), kept_table(data, "sources")
     if len(observed) and observed["sd"].any():
         sentences.append(f"Estimated: {_estimates(observed[observed['sd'] > 0])}.")
-    used = [f"{_source(name)} of {month_name(issue)}" for name, issue in _starts(data).items()]
+    used = [f"{source_title(name)} of {month_name(issue)}" for name, issue in _starts(data).items()]
     used += predictors_in_words(sources, used=True)
     if used:
         sentences.append(f"Also used: {'; '.join(used)}.")
@@ -284,13 +309,13 @@ def change(data: xr.Dataset) -> str:
     before = month_name(chosen.previous_issue)
     if chosen.previous_model != chosen.model:
         before += f" (by the {chosen.previous_model} model)"
-    what, now, was = _largest_gap(year, "probability", "previous_probability")
+    what, now, was = _largest_gap(year, year["probability"], year["previous_probability"])
     moved = f" The chance of {what} moved most, from {percent(was)} to {percent(now)}."
     text = f"Against the outlook of {before}, the coming year is {size}."
     return text + moved if abs(now - was) >= SMALL_CHANGE else text
 
 
-def _source(name: str) -> str:
+def source_title(name: str) -> str:
     return _SOURCES.get(name, name)
 
 
@@ -310,11 +335,11 @@ def _weights(data: xr.Dataset) -> str:
     last = weights.groupby("source")["lead"].max()
     shared = weights[weights["lead"] <= last.min()].groupby("source")["weight"].mean()
     shares = [
-        f"{share:.0%} for {_source(str(name))}"
+        f"{share:.0%} for {source_title(str(name))}"
         for name, share in shared.sort_values()[::-1].items()
     ]
     text = f"Up to {at_lead(data, last.min())}, the weights are {listed(shares, 99)}."
-    if useless := [_source(str(name)) for name in shared.index[shared == 0]]:
+    if useless := [source_title(str(name)) for name in shared.index[shared == 0]]:
         text += f" The past forecasts of {listed(useless)} were no better than persistence."
     return text
 
@@ -331,7 +356,7 @@ def disagreement(data: xr.Dataset) -> str:
         return f"These sources agree within {gap.max():.1f} °C."
     lead = gap.index[int(gap.argmax())]
     widest = means.loc[lead].dropna().sort_values(ascending=False)
-    values = [f"{_source(str(name))} gives {degrees(value)}" for name, value in widest.items()]
+    values = [f"{source_title(str(name))} gives {degrees(value)}" for name, value in widest.items()]
     return f"They differ most in {at_lead(data, lead)}, where {listed(values, 99)}."
 
 
@@ -364,34 +389,33 @@ def cpc(data: xr.Dataset) -> str:
     if ours is None:
         return f"{theirs} is of another index, so it is not compared."
     both = data.dropna("lead", subset=["cpc_probability", f"{ours}mean"])
-    what, stated, own = _largest_gap(both, "cpc_probability", f"{ours}probability")
+    kinds = [kind for kind in ("probability", "strength_probability") if f"cpc_{kind}" in both]
+    gaps = [_largest_gap(both, both[f"cpc_{kind}"], both[ours + kind]) for kind in kinds]
+    what, stated, own = max(gaps, key=lambda gap: abs(gap[1] - gap[2]))
     text = f"{theirs}, on {index_label(data, chosen.cpc_index)}, "
     if percent(stated) == percent(own):
         text += "gives the same chances."
     else:
         text += f"differs most on {what}: {percent(stated)}, against {percent(own)} here."
-    if "cpc_mean" not in both:
+    if "cpc_mean" not in both or not both["cpc_mean"].count():
         return text
-    certain = both[f"{ours}probability"].max("category") > CERTAIN
-    certain &= both["cpc_probability"].max("category") > CERTAIN
-    gap = abs(both["cpc_mean"] - both[f"{ours}mean"]).where(certain)
-    if gap.count():
-        widest = both.sel(lead=gap.idxmax())
-        text += (
-            f" Where both are over 99% sure of the phase, their sizes differ most in "
-            f"{at_lead(data, widest['lead'])}: CPC's strengths imply "
-            f"{degrees(widest['cpc_mean'].item())}, against "
-            f"{degrees(widest[f'{ours}mean'].item())} here."
-        )
-    return text
+    widest = both.sel(lead=abs(both["cpc_mean"] - both[f"{ours}mean"]).idxmax())
+    return (
+        f"{text} The two means differ most in {at_lead(data, widest['lead'])}: CPC's is "
+        f"{degrees(widest['cpc_mean'].item())}, against "
+        f"{degrees(widest[f'{ours}mean'].item())} here."
+    )
 
 
-def _largest_gap(data: xr.Dataset, first: str, second: str) -> tuple[str, float, float]:
-    """The phase and season on which two sets of chances differ most, and each one's chance."""
-    phases = data[[first, second]].sel(category=list(PHASES))
-    largest = phases.isel(abs(phases[first] - phases[second]).fillna(0).argmax(...))
-    what = f"{category_label(largest['category'].item())} in {at_lead(data, largest['lead'])}"
-    return what, largest[first].item(), largest[second].item()
+def _largest_gap(
+    data: xr.Dataset, first: xr.DataArray, second: xr.DataArray
+) -> tuple[str, float, float]:
+    """The class and season on which two sets of chances differ most, and each one's chance."""
+    place = abs(first - second).fillna(0).argmax(...)
+    first, second = first[place], second[place]
+    name = first["category" if "category" in first.coords else "strength"].item()
+    what = "neutral conditions" if name == "neutral" else category(name)
+    return f"{what} in {at_lead(data, first['lead'])}", first.item(), second.item()
 
 
 def recent(data: xr.Dataset) -> str:
@@ -399,20 +423,33 @@ def recent(data: xr.Dataset) -> str:
     if cases.empty:
         return ""
     error = cases["observed"] - cases["mean"]
-    inside = (error.abs() <= Z_90 * cases["sd"]).sum()
-    text = f"The last year's outlooks held {inside} of {len(cases)} outcomes in their 90% range"
-    bias = f"{abs(error.mean()):.1f} °C too {'cold' if error.mean() > 0 else 'warm'}"
-    is_biased = abs(error.mean()) >= 0.1
-    text += f", and ran {bias} on average." if is_biased else "."
+    missed = error.abs() > Z_90 * cases["sd"]
+    text = (
+        f"Last year's 90% ranges contained the outcome in {(~missed).sum()} of {len(cases)} cases."
+    )
+    if missed.mean() > MANY_MISSES and (event := _one_event(data, cases[missed])):
+        text += f" All the misses were of one {event}, which was stronger than forecast."
+    elif abs(error.mean()) >= 0.1:
+        side = "cold" if error.mean() > 0 else "warm"
+        text += f" On average the forecasts were {abs(error.mean()):.1f} °C too {side}."
     newest = cases[(cases["target"] == cases["target"].max()) & cases["lead"].isin(RECENT_LEADS)]
     if newest.empty:
         return text
     issues = [months.MONTH_NAMES[issue % 12] for issue in months.ordinals(newest["issue"])]
     forecasts = [f"{value:+.1f}" for value in round_decimal(newest["mean"])]
     return (
-        f"{at_date(data, newest['target'].iloc[0])} came to {degrees(newest['observed'].iloc[0])}; "
+        f"{at_date(data, newest['target'].iloc[0])} was {degrees(newest['observed'].iloc[0])}; "
         f"in {listed(issues)} the outlook gave {listed(forecasts)}. {text}"
     )
+
+
+def _one_event(data: xr.Dataset, misses: pd.DataFrame) -> str:
+    """The phase of one unbroken spell that holds all these outcomes, each beyond its forecast."""
+    spell = data["history"].sel(time=slice(misses["target"].min(), misses["target"].max()))
+    phases = settings(data).definition.categories.classify(spell.values) - 1
+    errors = np.sign(misses["observed"] - misses["mean"])
+    signs = {*phases.tolist(), *errors}
+    return next((category_label(name) for name, sign in PHASES.items() if signs == {sign}), "")
 
 
 def trust(data: xr.Dataset) -> str:
@@ -453,16 +490,18 @@ def cautions(data: xr.Dataset) -> dict[str, str]:
         used = month_name(chosen.plume_issue)
         found["previous_plume"] = f"The plume of {month} is not at hand, so that of {used} is used."
     ensembles = {name: issue for name, issue in _starts(data).items() if name != PLUME}
-    if older := [_source(name) for name, issue in ensembles.items() if issue != chosen.issue]:
+    if older := [source_title(name) for name, issue in ensembles.items() if issue != chosen.issue]:
         found["previous_start"] = f"For {listed(older)}, the start of the month before is used."
     if unused := json.loads(chosen.unused_sources):
         found["unused_source"] = " ".join(
-            f"The ensemble {_source(name)} is left out, because {_UNUSED[reason]}."
+            f"The ensemble {source_title(name)} is left out, because {_UNUSED[reason]}."
             for name, reason in unused.items()
         )
+        if unused.get("nmme") == "late" and chosen.newest:
+            found["unused_source"] += " `ensokit data update --nmme` brings NMME's newest starts."
     if ensembles:
         found["hindcasts"] = (
-            f"The track record includes hindcasts of {listed(list(map(_source, ensembles)))}. "
+            f"The track record includes hindcasts of {listed(list(map(source_title, ensembles)))}. "
             "They were made later, by today's models, so they flatter the past."
         )
     if chosen.look_ahead:
@@ -472,7 +511,7 @@ def cautions(data: xr.Dataset) -> dict[str, str]:
     if chosen.chosen and not _starts(data):
         lacking = "with these data" if chosen.given else f"for {month} or the month before"
         found["no_plume"] = (
-            f"No plume of this index is at hand {lacking}, so the statistical model stands alone."
+            f"No plume of this index is at hand {lacking}, so the statistical model is used alone."
         )
     if chosen.given:
         found["given_data"] = (

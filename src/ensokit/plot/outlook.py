@@ -1,7 +1,10 @@
 """Figures of an outlook and of a hindcast."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
 
 from ensokit.core import months
@@ -9,31 +12,37 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.categories import category_label
 from ensokit.core.description import describe
 from ensokit.forecasting.hindcast_result import Hindcast, skill_table
-from ensokit.outlook.contents import index_label, kept_table
+from ensokit.forecasting.models.consolidated import PLUME, STATISTICAL
+from ensokit.indices.definitions import MOST_CLASSES
+from ensokit.outlook.contents import degrees, index_label, kept_table, likely_record
 from ensokit.outlook.events import PHASES
 from ensokit.outlook.result import Outlook
-from ensokit.outlook.wording import prefix_on_cpcs_index
-from ensokit.plot.colours import CPC, ENSOKIT, IRI, MUTED, OBSERVED, PHASE, SERIES
+from ensokit.outlook.wording import prefix_on_cpcs_index, source_title
+from ensokit.plot.colours import CPC, ENSOKIT, IRI, MUTED, OBSERVED, PHASE, SERIES, STRENGTH_COLOURS
 from ensokit.plot.probabilities import (
+    SEASONS_SHOWN,
     chance_axes,
     legend_below,
     phase_bars,
-    strength_bars,
+    stacked_bars,
     tick_labels,
 )
 from ensokit.plot.style import axes, styled, with_units
 
 _OTHERS = {
     "previous_mean": ("Previous", "--", MUTED),
-    "plume_mean": ("Plume", "-.", IRI),
+    "published_mean": ("Plume, as published", ":", IRI),
+    "plume_mean": ("Plume, calibrated", "-.", IRI),
     "statistical_mean": ("Statistical", "-.", SERIES[3]),
     "cpc_mean": ("CPC", "-", CPC),
 }
+_RECORD_COLOUR = "#f0e442"
+_ENSEMBLE_COLOURS = SERIES[:3] + SERIES[4:]
 
 
 @styled
 def outlook_fan(result: Outlook, *, ax: Axes | None = None) -> Axes:
-    """Two years of the index, the forecast's ranges, its two parts, and the last outlook.
+    """Two years of the index, the forecast's ranges, its sources, and the last outlook.
 
     Parameters
     ----------
@@ -53,16 +62,22 @@ def outlook_fan(result: Outlook, *, ax: Axes | None = None) -> Axes:
     ax.plot(seasons, median, color=ENSOKIT, linewidth=2, label="Median")
     ax.fill_between(seasons, lower, upper, color=ENSOKIT, alpha=0.3, linewidth=0, label="50%")
     ax.fill_between(seasons, low, high, color=ENSOKIT, alpha=0.15, linewidth=0, label="90%")
+    is_of_this_index = {
+        "cpc_mean": prefix_on_cpcs_index(data) == "",
+        "published_mean": chosen.target_index in ("oni", "nino34"),
+    }
     for name, (label, style, colour) in _OTHERS.items():
-        is_of_another_index = name == "cpc_mean" and prefix_on_cpcs_index(data) != ""
-        if name in data and not is_of_another_index:
+        if name in data and is_of_this_index.get(name, True):
             ax.plot(targets, data[name].values, style, color=colour, linewidth=1.1, label=label)
+    _ensembles(ax, result)
+    if record := likely_record(data):
+        ax.axhline(record["threshold"].item(), color=MUTED, linewidth=0.8, label="Record")
     observed = kept_table(data, "observed").tail(6)
     if len(observed) and chosen.definition.smoothing > 1:
         time = months.ordinals(observed["time"])
         ax.plot(time, observed["value"], "o", color=OBSERVED, markersize=2.5, label="Last months")
     _index_axes(ax, result, np.arange(result.issue - 24, targets[-1] + 1))
-    _finish(ax, f"Outlook: {_dated(result)}", columns=5)
+    _finish(ax, f"Outlook: {_dated(result)}", columns=4)
     return ax
 
 
@@ -90,7 +105,7 @@ def outlook_probabilities(result: Outlook, *, ax: Axes | None = None) -> Axes:
 
 @styled
 def outlook_strengths(result: Outlook, *, ax: Axes | None = None) -> Axes:
-    """The chance of each of CPC's nine strengths in the next twelve seasons, stacked.
+    """The chance of each strength in the next twelve seasons, stacked, and of a new record.
 
     Parameters
     ----------
@@ -103,9 +118,26 @@ def outlook_strengths(result: Outlook, *, ax: Axes | None = None) -> Axes:
     --------
     >>> ax = ek.plot.outlook_strengths(ek.best_outlook(issue="1997-07", model="ar2"))
     """
-    ax = strength_bars(result.forecast(strengths=True), ax=ax)
-    ax.set_title(f"Strengths: {_dated(result)}")
+    year = {"lead": slice(SEASONS_SHOWN)}
+    chances = result.forecast(strengths=True)["probability"].isel(year).isel(issue=0)
+    seasons, names = _targets(result)[:SEASONS_SHOWN], chances["category"].values.tolist()
+    # The classes take the colours of CPC's, counted from neutral.
+    palette = list(STRENGTH_COLOURS.values())[MOST_CLASSES - names.index("neutral") :]
+    ax = axes(ax, height=3.8)
+    stacked_bars(ax, seasons, chances.values, dict(zip(names, palette, strict=False)))
+    if record := likely_record(result.data.isel(year)):
+        _record_bars(ax, seasons, record)
+    _ticks(ax, result, seasons)
+    _finish(ax, f"Strengths: {_dated(result)}", columns=3)
     return ax
+
+
+def _record_bars(ax: Axes, seasons: Ints, record: xr.Dataset) -> None:
+    """A narrow bar for the chance of a new record, at the end of the stack where it belongs."""
+    value, chance = record["threshold"].item(), record["passing"].values
+    label = f"Beyond the record, {degrees(value)}"
+    bottom = 1 - chance if value > 0 else 0
+    ax.bar(seasons + 0.33, chance, 0.18, bottom, color=_RECORD_COLOUR, label=label)
 
 
 @styled
@@ -273,6 +305,17 @@ def _dated(result: Outlook) -> str:
             else "own definition"
         )
     return f"{what}, {months.month_label(result.issue)}{age}"
+
+
+def _ensembles(ax: Axes, result: Outlook) -> None:
+    """The calibrated seasons of each ensemble in the blend."""
+    weights = kept_table(result.data, "weights")
+    if weights.empty or result.settings.definition.smoothing != 3:
+        return
+    ensembles = weights[~weights["source"].isin([PLUME, STATISTICAL])].groupby("source")
+    for (name, rows), colour in zip(ensembles, cycle(_ENSEMBLE_COLOURS)):
+        targets, label = result.issue + rows["lead"], f"{source_title(str(name))}, calibrated"
+        ax.plot(targets, rows["mean"], "-.", color=colour, linewidth=1.1, label=label)
 
 
 def _history(ax: Axes, result: Outlook, seasons: int) -> None:

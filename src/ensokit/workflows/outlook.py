@@ -64,6 +64,8 @@ def best_outlook(
     threshold: float | str | None = None,
     smoothing: int | None = None,
     duration: int | None = None,
+    classes: str | None = None,
+    beyond: float | Sequence[float] | None = None,
     seed: int = 0,
     **options: Unpack[AddOptions],
 ) -> Outlook:
@@ -87,8 +89,10 @@ def best_outlook(
         ``NAME=FILE`` or a mapping names each, and files of one name are joined.
     without
         ``plume`` or ``nmme``, which otherwise join the stored Niño 3.4 if they are at hand.
-    definition, region, threshold, smoothing, duration
+    definition, region, threshold, smoothing, duration, classes
         What counts as an event, and so which index is forecast; see `find_definition`.
+    beyond
+        Values in °C, to give the chance of passing each.
     seed
         The seed of the trajectories in which events are counted.
     **options
@@ -100,9 +104,7 @@ def best_outlook(
     >>> ek.best_outlook(issue="1998-02", model="ar2").findings()["state"]
     'In Nov–Jan 1997/98, ONI was +2.4 °C, in the very strong El Niño range. ...'
     """
-    rule = find_definition(
-        definition, region=region, threshold=threshold, smoothing=smoothing, duration=duration
-    )
+    rule = find_definition(definition, region, threshold, smoothing, duration, classes=classes)
     is_stored = inputs.is_current_record(obs)
     usual = models.BEST_FIRST if is_stored or add else ["multivariate"]
     wanted = [as_model(one) for one in (usual if model is None else [model])]
@@ -117,7 +119,7 @@ def best_outlook(
         elif index:
             raise InputError("this definition has an index of its own; leave out `index=`")
         else:
-            data = _defined_data(rule, wanted, obs, options)
+            data = defined_data(rule, wanted, obs, options)
         if not isinstance(wanted[0], Consolidated) and not ensembles:
             return data
         return with_ensembles(data, ensembles, without, is_stored=is_stored)
@@ -132,6 +134,7 @@ def best_outlook(
             definition=rule,
             indicators=stored_indicators() if is_stored else [],
             official=_official() if is_stored else [],
+            beyond=() if beyond is None else beyond,
             seed=seed,
         )
         if model is None or is_built_in(wanted[0]):
@@ -142,7 +145,8 @@ def best_outlook(
         return Outlook(build().assign_attrs(given=inputs.label(obs)))
     if not all(map(is_built_in, wanted)):  # nothing would tell when its code changes
         return Outlook(build())
-    key = manifest.entries(), issue, index, model, rule, seed, options, identity(ensembles), without
+    choice = issue, index, model, rule, beyond, seed, options
+    key = manifest.entries(), choice, identity(ensembles), without
     return Outlook(cached("outlook-roni" if index == "roni" else "outlook-oni", key, build))
 
 
@@ -192,7 +196,7 @@ def past_forecasts(
     return cached(f"history-{index}", key, build)
 
 
-def _defined_data(
+def defined_data(
     rule: Definition, wanted: list[Model], obs: "Input | None", options: ObsOptions
 ) -> ForecastData:
     """A definition's monthly index: that in ``obs`` alone, or the stored one among the rest."""
@@ -215,4 +219,5 @@ def _defined_data(
 def _official() -> list[xr.Dataset]:
     held = available()
     with collect_notes():  # what was repaired long ago does not bear on an outlook
-        return [inputs.forecast(name) for name in ("cpc", "cpc_strengths") if name in held]
+        names = "cpc", "cpc_strengths", "cpc_percentiles"
+        return [inputs.forecast(name) for name in names if name in held]

@@ -207,8 +207,8 @@ def test_on_oras5_the_models_score_as_the_manual_says():
     assert mse.to_dict() == pytest.approx({"ar2": 0.447, "multivariate": 0.292}, abs=0.001)
 
 
-@pytest.mark.parametrize(("index", "mean", "variance"), [("nino3", 3, 2), ("soi", 4, 1)])
+@pytest.mark.parametrize(("index", "mean", "variance"), [("nino4", 3, 2), ("soi", 4, 1)])
 def test_a_nino_index_of_any_region_is_held_back_beyond_its_record(index, mean, variance):
     past = ek.Past(3, np.array([[-1.0], [0.0], [2.0]]), (index,), Description(INDICES[index]))
-    held = adjusted(ek.Prediction([4.0], [[1.0]]), past, 0.0)
-    assert (held.mean.item(), held.covariance.item()) == (mean, variance)
+    held = adjusted(ek.Prediction([4.0], [[1.0]], first_lead=3), past, 0.0)
+    assert (held.mean.item(), held.covariance.item()) == pytest.approx((mean, variance))

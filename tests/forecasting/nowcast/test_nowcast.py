@@ -187,3 +187,15 @@ def test_a_hindcast_from_a_poor_reading_covers_as_stated():
     made = ek.hindcast(ek.PeriodicAR(1), TRUTH, split=split, readings=[poor], delays=LATE)
     errors = (made["mean"] - at_targets(ek.seasonal_mean(TRUTH), made)) / made["sd"]
     assert 0.85 < (abs(errors.sel(lead=0)) < 1.645).mean() < 0.95
+
+
+def test_the_relative_index_is_not_overestimated_in_strong_el_ninos(home):
+    both = xr.Dataset({name: ek.load(name) for name in ("rnino34", "nino34")})
+    on_time = as_observations(both, "rnino34").as_of(months.ordinal("2025-01"))
+    late = {"rnino34": timedelta(days=96)}
+    known = as_observations(both, "rnino34", delays=late).as_of(months.ordinal("2025-01"))
+    errors = []
+    for year in (1972, 1982, 1997, 2015, 2023):
+        estimate = known.before(months.ordinal(f"{year}-12")).nowcast
+        errors.append(estimate.mean - on_time.values[estimate.time - on_time.start, 0])
+    assert abs(np.mean(errors)) < 0.08

@@ -17,6 +17,7 @@ _LEADS = np.arange(HORIZON)
 WEEK_RESPONSE = 0.5 * np.exp(-_LEADS / 8)
 WIDTH_PER_DEGREE = 0.3
 WIDTH_ONSET = 3  # months; the nearest ones are bound by the present state, whatever it is
+SKEWED_REGIONS = ("nino12", "nino3", "nino34")  # where warm events outgrow cold ones
 PATH_MEMORY = 6  # months
 _PATH_WEIGHTS = np.tril((1 - 1 / PATH_MEMORY) ** (_LEADS[:, None] - _LEADS))
 STAND_INS = {"dmi": "iod", "tna_psl": "tna"}  # published indices, and the modes that replace them
@@ -28,13 +29,13 @@ LONGEST_DELAY = 12  # months; a level held any longer does worse than none
 def adjusted(prediction: Prediction, now: Past, level: float) -> Prediction:
     """A forecast of months about a ``level``, with that level and each adjustment that applies.
 
-    All apply to Niño 3.4 in °C, plain or relative. Other Niño regions have only `beyond_record`.
+    All apply to Niño 3.4 in °C, plain or relative. Other Niño regions lack the last week.
     """
     index = now.description.index
     if not (index and index.region) or now.description.quantity == "standardised":
         return prediction
     if index.region != "nino34":
-        return beyond_record(prediction, now.values[:, 0])
+        return beyond_record(widths_by_state(prediction, now), now.values[:, 0])
     mean = prediction.mean + WEEK_RESPONSE * last_week_rise(now)
     covariance = widths_by_state(Prediction(mean, prediction.covariance), now).covariance
     return beyond_record(Prediction(mean + level, covariance), now.values[:, 0])
@@ -53,11 +54,11 @@ def last_week_rise(now: Past) -> float:
 def widths_by_state(prediction: Prediction, now: Past) -> Prediction:
     """Wider after a warm path and narrower after a cold one: wind bursts need a warm Pacific."""
     index, mean = now.description.index, prediction.mean
-    if not (index and index.region == "nino34"):
+    if not (index and index.region in SKEWED_REGIONS):
         return prediction
     weights = _PATH_WEIGHTS[: mean.size, : mean.size]
     lately = weights @ mean / weights.sum(1)
-    width = 1 + WIDTH_PER_DEGREE * np.tanh(lately) * (prediction.leads / WIDTH_ONSET).clip(0, 1)
+    width = 1 + WIDTH_PER_DEGREE * np.tanh(lately) * _onset(prediction)
     return replace(prediction, covariance=prediction.covariance * np.outer(width, width))
 
 
@@ -65,7 +66,13 @@ def beyond_record(prediction: Prediction, observed: Floats, *, move: bool = True
     """Half of any excess over all that has been observed is a further error, and is taken off."""
     doubt = (prediction.mean - prediction.mean.clip(np.nanmin(observed), np.nanmax(observed))) / 2
     mean = prediction.mean - doubt if move else prediction.mean
+    doubt = doubt * _onset(prediction)
     return replace(prediction, mean=mean, covariance=prediction.covariance + np.outer(doubt, doubt))
+
+
+def _onset(prediction: Prediction) -> Floats:
+    """How far a change of width applies at each lead, from 0 to 1."""
+    return np.asarray((prediction.leads / WIDTH_ONSET).clip(0, 1))
 
 
 def has_tropics(past: Past) -> bool:

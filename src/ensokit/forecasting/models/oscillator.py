@@ -11,8 +11,8 @@ harmonics, with a Gaussian prior about zero. ``B`` is the mean of two fits whose
 where predictability lies. Arrays hold whole years, as ``(12, year, ...)``.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -128,26 +128,19 @@ def fit(state: Floats, following: Floats, future: Floats, usable: Bools) -> Osci
     predictors = np.concatenate([state, quadratic - quadratic_mean], -1) * usable[..., None]
     products = predictors.mT @ predictors
 
-    @cache
-    def products_of(free: tuple[int, ...]) -> Floats:
-        return products[:, free][..., free].reshape(12, -1)
-
     def regress(targets: Floats, prior: Floats, variance: Floats) -> Floats:
-        """The posterior mean ``(12, predictor, target)``, given each month's error variance.
+        """`_posterior_mean` of ``targets (12, year, equation)``, as ``(12, predictor, equation)``.
 
-        Predictors and harmonics whose prior is zero throughout are left out.
+        Equations whose priors leave the same coefficients free are solved together.
         """
-        free, waves = np.flatnonzero(prior.any(1)), _HARMONICS[:, prior.any(0)]
-        precision = prior.T[prior.T > 0] ** -2
-        weighted = waves.T / variance
-        gram = (weighted[:, None] * waves.T) @ products_of(tuple(free.tolist()))
-        gram = gram.reshape(*gram.shape[:2], free.size, -1).swapaxes(1, 2)
-        system = gram.reshape(precision.size, -1) + np.diag(precision)
-        moments = weighted @ (predictors.mT @ targets)[:, free].reshape(12, -1)
-        weights = np.linalg.solve(system, moments.reshape(precision.size, -1))
-        by_month = np.zeros((12, len(prior), targets.shape[-1]))
-        by_month[:, free] = (waves @ weights.reshape(moments.shape)).reshape(12, free.size, -1)
-        return by_month
+        moments = (predictors.mT @ targets).transpose(2, 0, 1)[..., None]
+        alike = defaultdict(list)
+        for equation, own in enumerate(prior):
+            alike[(own > 0).tobytes()].append(equation)
+        weights = np.empty(moments.shape)
+        for rows in alike.values():
+            weights[rows] = _posterior_mean(products, moments[rows], prior[rows], variance.T[rows])
+        return weights[..., 0].transpose(1, 2, 0)
 
     def pooled(values: Floats) -> Floats:
         weights = _NEARBY / (_NEARBY @ usable.sum(1))[:, None]
@@ -156,11 +149,8 @@ def fit(state: Floats, following: Floats, future: Floats, usable: Bools) -> Osci
     change = (following - PERSISTENCE * state[..., :count]) * usable[..., None]
     # A first guess of each month's noise, so that the quiet months weigh more.
     variance = 0.8 * pooled(change).diagonal(axis1=1, axis2=2) + 1e-6
-    fits = [
-        np.dstack([regress(change[..., [k]], prior[k], variance[:, k]) for k in range(count)])
-        for prior in (_prior_with_memory(count), _prior_without_memory(count))
-    ]
-    step = np.mean(fits, 0)
+    priors = _prior_with_memory(count), _prior_without_memory(count)
+    step = np.mean([regress(change, prior, variance) for prior in priors], 0)
     noise = pooled(change - predictors @ step)
     step[:, :count] += PERSISTENCE * np.eye(count)
     remembered = step / MEMORY
@@ -171,5 +161,29 @@ def fit(state: Floats, following: Floats, future: Floats, usable: Bools) -> Osci
     amplitude = np.sqrt(pooled(predictors[..., :1])).ravel() + 1e-6
     amplitude = amplitude[(_MONTHS[:, None, None] + _LEADS + 1) % 12]
     left = (future - _iterate(step, quadratic_mean, state, _MONTHS)) / amplitude
-    correction = regress(np.where(np.isnan(left), 0, left), _correction_prior(count), np.ones(12))
+    moments = predictors.mT @ np.where(np.isnan(left), 0, left)
+    prior = _correction_prior(count)
+    correction = _posterior_mean(products, moments[None], prior[None], np.ones((1, 12)))[0]
     return Oscillator(step, correction * amplitude, quadratic_mean, noise)
+
+
+def _posterior_mean(products: Floats, moments: Floats, prior: Floats, variance: Floats) -> Floats:
+    """Coefficients ``(equation, 12, predictor, target)``, from ``moments`` of the same shape.
+
+    ``products (12, predictor, predictor)`` are the predictors' own, and ``variance (equation, 12)``
+    is that of the errors. Predictors and harmonics whose ``prior`` is zero are left out.
+    """
+    free, harmonics = np.flatnonzero(prior[0].any(1)), np.flatnonzero(prior[0].any(0))
+    count, size, waves = len(prior), free.size * harmonics.size, _HARMONICS[:, harmonics]
+    weighted = waves.T / variance[:, None]
+    pairs = (weighted[:, :, None] * waves.T).reshape(-1, 12)
+    gram = pairs @ products[:, free][..., free].reshape(12, -1)
+    gram = gram.reshape(count, harmonics.size, harmonics.size, free.size, free.size)
+    system = gram.swapaxes(2, 3).reshape(count, size, size)
+    diagonal = np.arange(size)
+    system[:, diagonal, diagonal] += prior[:, free][..., harmonics].mT.reshape(count, size) ** -2
+    right = weighted @ moments[:, :, free].reshape(count, 12, -1)
+    weights = np.linalg.solve(system, right.reshape(count, size, -1)).reshape(right.shape)
+    by_month = np.zeros(moments.shape)
+    by_month[:, :, free] = (waves @ weights).reshape(count, 12, free.size, -1)
+    return by_month

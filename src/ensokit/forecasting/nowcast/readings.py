@@ -23,6 +23,7 @@ from ensokit.indices.sst import checked_sst
 WEEK = np.timedelta64(7, "D")
 ERROR_PER_LOST_WEEK = 0.05  # °C, in the mean of a month
 YEARS = 15  # of overlap that count; the record is on one base period for about so long
+YEARS_CONVERTED = 50  # for a converted reading, whose offset must be learnt from strong events
 YEARS_FOR_A_CYCLE = 3
 # Until an overlap shows otherwise, two records are taken to differ as versions of ERSST do.
 PRIOR_SD = 0.1  # °C
@@ -138,7 +139,7 @@ def _by_month(weekly: xr.DataArray) -> tuple[xr.DataArray, Floats]:
 
 
 def offsets(record: Floats, start: int, reading: Reading, time: Ints) -> Floats:
-    """The record, whose first month is ``start``, less the reading, in the months ``time``."""
+    """The record, whose first month is ``start``, minus the reading, in the months ``time``."""
     own = three_month_mean(record) if reading.averaging == 3 else record
     return values_at(own, start, time) - values_at(reading.values, reading.start, time)
 
@@ -157,7 +158,8 @@ def on_record(
 
     Returns the values and the covariance of their errors, or None if no offset can be learnt.
     """
-    time = np.arange(wanted[0] - 12 * YEARS, wanted[0])
+    years = YEARS_CONVERTED if reading.is_converted else YEARS
+    time = np.arange(wanted[0] - 12 * years, wanted[0])
     offset = offsets(record, start, reading, time)
     usual = usual_offset(offset, time)
     if usual is None:
@@ -166,33 +168,49 @@ def on_record(
         usual = np.zeros(12)
     unusual = offset - usual[time % 12]
     since_overlap = int(late_data.months_late(unusual[-12:]))
-    mean, covariance = extrapolated(
-        unusual[: time.size - since_overlap], since_overlap + wanted.size
-    )
+    driver = None
+    if reading.is_converted:  # its offset is the tropical mean, which follows the index
+        span = np.append(time, wanted)
+        driver = values_at(reading.values, reading.start, span)
+        driver = driver - monthly_means(driver, span)[span % 12]
+    known = unusual[: time.size - since_overlap]
+    mean, covariance = extrapolated(known, since_overlap + wanted.size, driver)
     ahead = slice(since_overlap, None)
     values = values_at(reading.values, reading.start, wanted) + usual[wanted % 12] + mean[ahead]
     sampling_sd = np.nan_to_num(values_at(reading.sampling_sd, reading.start, wanted))
     return values, covariance[ahead, ahead] + np.diag(sampling_sd**2)
 
 
-def extrapolated(series: Floats, size: int) -> tuple[Floats, Floats]:
+def extrapolated(series: Floats, size: int, driver: Floats | None = None) -> tuple[Floats, Floats]:
     """The mean and covariance of the next ``size`` values of a series that varies about zero.
 
     Each is regressed on the last value and on the mean of the last year, in which a missing month
-    counts as zero. `PRIOR_MONTHS` cases of damped persistence steady a short series.
+    counts as zero. A ``driver`` is another series that runs on through those values; it adds the
+    same two predictors, and its own value at the time. `PRIOR_MONTHS` cases of damped persistence
+    steady a short series.
     """
     steps = np.arange(1, size + 1)
-    last_year = np.convolve(np.nan_to_num(series), np.ones(12) / 12)[: series.size]
-    predictors = np.column_stack([series, last_year])
-    following = sliding_window_view(np.append(series[1:], np.full(size, np.nan)), size)
-    known = np.isfinite(series + following.sum(1))
-    x, y = predictors[known], following[known]
+    following = sliding_window_view(np.append(series[1:], np.full(size, np.nan)), size).T
+    columns = [series, _last_year(series)]
+    if driver is not None:
+        driver = np.nan_to_num(driver)
+        so_far = driver[: series.size]
+        columns += [so_far, _last_year(so_far), sliding_window_view(driver[1:], size).T]
+    predictors = np.stack([np.broadcast_to(one, following.shape) for one in columns], -1)
+    known = np.isfinite(series + following.sum(0))
+    x, y = predictors[:, known], following[:, known, None]  # (step, case, predictor)
 
     weight = PRIOR_MONTHS * PRIOR_SD**2
-    fading = PRIOR_PERSISTENCE**steps
-    prior_slopes = np.stack([fading, 1 - fading])
+    prior_slopes = np.zeros((size, len(columns), 1))
+    prior_slopes[:, 0, 0] = PRIOR_PERSISTENCE**steps
+    prior_slopes[:, 1, 0] = 1 - PRIOR_PERSISTENCE**steps
     prior_correlation = PRIOR_PERSISTENCE ** abs(steps[:, None] - steps)
-    slopes = np.linalg.solve(x.T @ x + weight * np.eye(2), x.T @ y + weight * prior_slopes)
-    errors = y - x @ slopes
-    covariance = (errors.T @ errors + weight * prior_correlation) / (len(x) + PRIOR_MONTHS)
-    return np.nan_to_num(predictors[-1]) @ slopes, covariance
+    normal = x.mT @ x + weight * np.eye(len(columns))
+    slopes = np.linalg.solve(normal, x.mT @ y + weight * prior_slopes)
+    errors = (y - x @ slopes)[..., 0]
+    covariance = (errors @ errors.T + weight * prior_correlation) / (known.sum() + PRIOR_MONTHS)
+    return (np.nan_to_num(predictors[:, -1]) * slopes[..., 0]).sum(-1), covariance
+
+
+def _last_year(series: Floats) -> Floats:
+    return np.convolve(np.nan_to_num(series), np.ones(12) / 12)[: series.size]
