@@ -129,9 +129,12 @@ def usual_units(units: str) -> str:
 def stated_units(text: str) -> str | None:
     """The units that a label states, in their usual spelling; None if it is anything else."""
     text = text.strip().rstrip(".")
+    if not text:
+        return None
     return known_units(text) or (text if is_units(text) else None)
 
 
+@lru_cache(maxsize=256)
 def missing_codes(text: str) -> list[float]:
     """The numbers that a text says stand for a missing value."""
     return [float(alone or named) for alone, named in _MISSING.findall(text[:MAX_LABEL])]
@@ -174,7 +177,7 @@ def described(
         index=index,
         quantity="standardised" if re.search("standardi[sz]ed", spoken) else _SUFFIXES.get(suffix),
         averaging=averaging,
-        units=_units_in(heading) or _units_in(title),
+        units=units_in(heading) or units_in(title),
         dataset=dataset_name(heading) or dataset,
     )
 
@@ -247,6 +250,8 @@ def _is_prose(heading: str) -> bool:
     return len(heading.split()) > 4
 
 
-def _units_in(text: str) -> str | None:
+@lru_cache(maxsize=256)
+def units_in(text: str) -> str | None:
+    """The usual units that stand anywhere in a heading or a title."""
     found = _UNITS_IN_TEXT.search(text[:MAX_LABEL])
     return usual_units(found["bracketed"] or found["degrees"] or found["word"]) if found else None

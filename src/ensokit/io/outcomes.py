@@ -39,6 +39,8 @@ _TITLE_LINES = re.compile(r"\A([^\w\n]*([^\W\d][^\n,;]*([,;][^\d\n]*)?)?\n){,9}"
 _YEAR = r'"?[12]\d{3}(\.0)?(?![\d.])"?'
 _YEARS = re.compile(rf"\s*(({_YEAR}[ \t,;]*(\n\s*|$))+|({_YEAR}[ \t,;]*)+)[\s,;]*")
 _CLEAR_OF_ZERO = 0.1  # of the mean
+_SMALL_COUNT = 3
+_FIRST_VALUES = 1000
 
 
 def read_outcome(
@@ -211,17 +213,23 @@ def _ask_about_zeros(outcome: xr.DataArray) -> None:
     """
     meaning, yearly = meaning_of(outcome), is_yearly(outcome)
     values = outcome.values.reshape(outcome.shape[0], -1)
-    if meaning.is_count or (meaning.is_water and not yearly) or (values < 0).any():
+    if meaning.is_count or (meaning.is_water and not yearly):
         return
-    has_zeros = np.flatnonzero((values == 0).any(0))
-    for place, series in zip(has_zeros, values.T[has_zeros], strict=True):
+    # The first values mostly show that a place comes near 0, which spares a look at the rest.
+    start = np.nan_to_num(values[:_FIRST_VALUES])
+    near_zero = ((start > 0) & (start < _CLEAR_OF_ZERO * start.mean(0))).any(0) & (not yearly)
+    for place in np.flatnonzero(~near_zero):
+        series = values[:, place]
         others = series[series > 0]
-        if not others.size or (others.min() <= 3 and not (others % 1).any()):  # none, or counts
+        if not (series == 0).any() or not others.size or (series < 0).any():
             continue
-        if (yearly and not meaning.is_water) or others.min() > _CLEAR_OF_ZERO * others.mean():
-            name = outcome["place"].values[place] if "place" in outcome.dims else "a cell"
-            raise InputError(
-                f"{name} is 0 in {(series == 0).sum()} of its values, and otherwise at least "
-                f"{others.min():g}; if 0 stands for a missing value, say `missing=0`, and if it is "
-                "real, `missing=nan`"
-            )
+        are_counts = others.min() <= _SMALL_COUNT and not (others % 1).any()
+        is_clear = others.min() > _CLEAR_OF_ZERO * others.mean()
+        if are_counts or not (is_clear or (yearly and not meaning.is_water)):
+            continue
+        name = outcome["place"].values[place] if "place" in outcome.dims else "a cell"
+        raise InputError(
+            f"{name} is 0 in {(series == 0).sum()} of its values, and otherwise at least "
+            f"{others.min():g}; if 0 stands for a missing value, say `missing=0`, and if it is "
+            "real, `missing=nan`"
+        )

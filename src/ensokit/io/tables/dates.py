@@ -1,9 +1,10 @@
 """Dates as people type them: 2016-01, Jan 2016, 201601, DJF 2016, 01/02/2016, 1854.0834."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ _DECIMAL_YEAR = re.compile(r"\d{4}([.,]\d+)?")
 _DATE_IN_DIGITS = re.compile(
     r"\d{4,8}(\W.{0,30}|[_mMqQwW年년] ?\d\d?[月월]?)?"  # the year first
     r"|(\d\d?\W){1,2}\d{4}.{0,20}"  # 01/2016, 15/01/2016
+    r"|Q\d\W?\d{4}"
     r"|(\d\d?\W){2}\d\d"  # 15/01/16
 )
 _DATE_IN_WORDS = re.compile(r"(\d\d?\W?)?([^\W\d_]{3,10})(\W{0,2}| de )\d\d?.{0,20}")  # 15 Jan 2016
@@ -45,6 +47,10 @@ def is_date(cell: str) -> bool:
         return True
     found = _DATE_IN_WORDS.fullmatch(bare)
     return bool(found and not index_named(bare) and in_english(found[2]))
+
+
+def are_dates(cells: Iterable[str]) -> bool:
+    return all(map(is_date, filterfalse(_DATE_IN_DIGITS.fullmatch, cells)))
 
 
 def parse_month(text: str, *, day_first: bool = False) -> int:

@@ -67,14 +67,6 @@ def _on_grid(rows: pd.DataFrame) -> xr.Dataset:
     rows = rows.dropna(how="all", subset=columns)
     if rows.empty:
         raise InputError("the table holds no forecast values")
-    if (repeated := rows.duplicated()).any():
-        note(f"{repeated.sum()} rows are given twice and count once: {_cases(rows, repeated)}.")
-        rows = rows[~repeated]
-    if (clash := rows.duplicated(labels)).any():
-        raise InputError(
-            f"two different forecasts for {_cases(rows, clash)}; keep one, or tell them apart "
-            "with a model or member column"
-        )
     lead = rows["target"] - rows["issue"]
     if (impossible := (lead < -1) | (lead > MAX_LEAD)).any():
         raise InputError(
@@ -88,16 +80,29 @@ def _on_grid(rows: pd.DataFrame) -> xr.Dataset:
         raise InputError(f"{' by '.join(axes)} exceeds the limit of {MAX_VALUES:,} values")
     grid = np.full((len(columns), *shape), np.nan)
     cells = np.ravel_multi_index([codes for codes, _ in axes.values()], shape)
+    if np.bincount(cells).max() > 1:
+        _check_repeats(rows, labels)
     grid.reshape(len(columns), -1)[:, cells] = rows[columns].to_numpy(np.float64).T
     coords = {dim: np.array(values.tolist()) for dim, (_, values) in axes.items()}
     data = xr.Dataset({name: (list(axes), grid[k]) for k, name in enumerate(columns)}, coords)
     for name, dim in _REMARKS.items():
         if name in rows:
-            said = rows.groupby(dim)[name]
+            said = rows.groupby(dim, observed=True)[name]
             if (said.nunique() > 1).any():
                 raise InputError(f"one {dim} has several values of {name}; use a file for each")
-            data = data.assign_coords({name: (dim, said.first().to_numpy(str))})
+            data = data.assign_coords({name: (dim, np.array(said.first().tolist(), str))})
     return data.assign_coords(issue=months.stamps(coords["issue"]))
+
+
+def _check_repeats(rows: pd.DataFrame, labels: list[str]) -> None:
+    if (repeated := rows.duplicated()).any():
+        note(f"{repeated.sum()} rows are given twice and count once: {_cases(rows, repeated)}.")
+        rows = rows[~repeated]
+    if (clash := rows.duplicated(labels)).any():
+        raise InputError(
+            f"two different forecasts for {_cases(rows, clash)}; keep one, choose rows with "
+            "`where=`, or tell them apart with a model or member column"
+        )
 
 
 def _cases(rows: pd.DataFrame, which: "np.ndarray | pd.Series[bool]", most: int = 3) -> str:

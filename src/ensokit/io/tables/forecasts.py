@@ -72,7 +72,7 @@ def table_cases(table: Table, options: ReadOptions) -> ForecastRows:
     cases = cases or _by_row(table, rows, options)
     index = cases.description.index
     if "target_index" not in cases.rows and index is not None:
-        cases.rows["target_index"] = index.key
+        cases.rows["target_index"] = pd.Series(index.key, cases.rows.index, "category")
     return cases
 
 
@@ -88,11 +88,11 @@ def _case_labels(table: Table) -> pd.DataFrame:
     rows = pd.DataFrame({"issue": issue_months(table)})
     for role in ("model", "member", "scheme"):
         if (column := table.column(role)) is not None:
-            rows[role] = table.parse(column, _label)
+            rows[role] = _names(table, column)
     if "forecast" in table.keys and "model" not in rows:  # its names, as in verify's cases.csv
         names = table.keys.index("forecast")
         if not table.has_numbers(names) and len(table.distinct(names)) > 1:
-            rows["model"] = table.parse(names, _label)
+            rows["model"] = _names(table, names)
     if (column := table.column("model_type")) is not None and "model" in rows:
         types = table.parse(column, str.lower)
         if set(types) & set(MEMBER_TYPES):
@@ -121,6 +121,14 @@ def _of_one_index(table: Table, options: ReadOptions) -> Table:
     if wanted not in keys:
         raise InputError(f"it holds forecasts of {listed(sorted(set(keys)))}; choose with `index=`")
     return table.take(np.flatnonzero(keys == wanted))
+
+
+def _names(table: Table, column: int) -> "pd.Categorical[str]":
+    """Each row's name, held as a code, since a table of members may have a million rows."""
+    codes, cells = table.text(column)
+    if "" in cells:
+        table.parse(column, _label)  # names the line
+    return pd.Categorical(list(map(_label, cells)))[codes]
 
 
 def _label(cell: str) -> str:

@@ -10,7 +10,7 @@ from ensokit.core import months
 from ensokit.core.errors import InputError, collect_notes, note
 from ensokit.io.labels import index_named, key, known_units, stated_units
 from ensokit.io.tables.cells import CellError, decimal_shown, in_doubt, is_number
-from ensokit.io.tables.dates import is_date, month_number, year_columns
+from ensokit.io.tables.dates import are_dates, is_date, month_number, year_columns
 from ensokit.io.tables.month_names import in_english
 from ensokit.io.tables.records import Records, Text, is_plain_numbers, parse_records
 from ensokit.io.tables.roles import ROLES
@@ -66,20 +66,23 @@ def _long_table(text: str, decimal: str | None) -> list[Table]:
 
     There is none if anything but records lies between the first record and the last.
     """
-    sample = sample_sheet(text)
-    if sample is None or not (sample.delimiter or sample.spaced):
+    if (found := sample_sheet(text)) is None:
         return []
+    sample, unseen = found
     try:
         with collect_notes() as notes:
             (table,) = _tables(sample)
     except ValueError:  # no table, several, or a refusal that the whole text must bear out
         return []
     first, last = map(int, table.records.lines[[0, -1]])
-    dating = [k for k in table.dated()[:3] if all(map(is_date, table.distinct(k)))]
+    if first >= unseen.start or last < unseen.stop or not (sample.delimiter or sample.spaced):
+        return []
+    dating = [k for k in table.dated()[:3] if are_dates(table.distinct(k))]
     if not dating or sum(first <= row.line <= last for row in sample.rows) != len(table):
         return []
     columns = [table.distinct(k) for k in range(table.width)]
-    decimal = decimal or decimal_shown(chain(*columns[-3:])) or "."
+    decimal = decimal or decimal_shown(chain(*columns[-3:]))
+    decimal = decimal or ("," if sample.delimiter == ";" else ".")
     decimal = "." if sample.delimiter == "," else decimal
     numeric = [is_plain_numbers(cells, decimal) and not _doubts(cells) for cells in columns]
     # Among spaces, only an empty last cell shows that a row is short.
@@ -96,7 +99,11 @@ def _long_table(text: str, decimal: str | None) -> list[Table]:
 
 
 def _doubts(cells: list[str]) -> bool:
-    return in_doubt(cells, ".,") is not None and decimal_shown(cells) is None
+    return (
+        decimal_shown(cells[:5]) is None
+        and bool(in_doubt(cells, ".,"))
+        and not decimal_shown(cells)
+    )
 
 
 def _are_all_records(records: Records, dating: int, spaced: bool) -> bool:
@@ -105,7 +112,7 @@ def _are_all_records(records: Records, dating: int, spaced: bool) -> bool:
         return False
     if spaced and isinstance(last, Text) and "" in last.cells:
         return False
-    return isinstance(dates, Text) and all(map(is_date, dates.cells))
+    return isinstance(dates, Text) and are_dates(dates.cells)
 
 
 def _upright(sheet: Sheet) -> Sheet:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ensokit.core import months
@@ -37,8 +38,11 @@ def row_times(table: Table) -> Times:
     """The dates that a table's year, and its month, week, day or the like, make together."""
     table = _without_idle_dating(table)
     year, month, day, time = map(table.column, ("year", "month", "day", "time"))
-    if time is not None and _NUMBERED.fullmatch(table.first(time)):
-        return _numbered_with_year(table, time)
+    for column in table.dated():
+        if _NUMBERED.fullmatch(table.first(column)):
+            return _numbered_with_year(
+                replace(table, roles={**table.roles, "time": column}), column
+            )
     has_dates = time is not None and is_date(table.first(time))
     if year is not None and month is None and not has_dates:
         for role, count in (("day_of_year", 366), ("day", 366), ("dekad", 36), ("quarter", 4)):
@@ -167,8 +171,8 @@ def _has_days(table: Table, column: int) -> bool:
 
 def _full_dates(table: Table, column: int) -> NDArray[np.datetime64]:
     days = table.days(column)
-    distinct = np.unique(days)
-    if distinct.size > 1 and np.median(np.diff(distinct).astype(int)) == 7:
+    distinct = np.sort(pd.unique(days.view(np.int64)))
+    if distinct.size > 1 and np.median(np.diff(distinct)) == 7:
         days = week_centres(replace(table, roles={**table.roles, "time": column}))
     return days.astype("M8[s]")
 

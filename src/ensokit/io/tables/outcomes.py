@@ -17,7 +17,7 @@ from ensokit.core.kinds import EVENTS
 from ensokit.core.steps import seasonal
 from ensokit.core.words import listed
 from ensokit.grids.coordinates import point_label
-from ensokit.io.labels import described, key, stated_units
+from ensokit.io.labels import key, stated_units, units_in
 from ensokit.io.tables.outcome_times import OUTCOME_DATING, row_times
 from ensokit.io.tables.records import Text
 from ensokit.io.tables.series import holds_values
@@ -153,7 +153,7 @@ def _headings(table: Table, columns: list[int], *, of_one_kind: bool) -> list[_H
             continue
         lines = [line for line in table.title.splitlines() if line.split()[:1] == [heading]]
         glossed = _BRACKETED.fullmatch(lines[0]) if lines else None
-        units = described(heading, table.title, alone=of_one_kind and not lines).units
+        units = units_in(heading) or (units_in(table.title) if of_one_kind and not lines else None)
         units = units or (stated_units(glossed[2]) if glossed else None)
         units = units or stated_units(_in_title(table, "units?") or "")
         name = heading or _in_title(table, "(?:parameter|variable)")
@@ -202,8 +202,7 @@ def _places(table: Table, time: Ints, values: list[int]) -> Text:
     a column of names or identifiers that tells the rows of each date apart.
     """
     if (column := table.column("place")) is not None and column not in values:
-        named = table.text(column)
-        if "place" in table.roles or _divides(named, time) or not _has_points(table):
+        if "place" in table.roles or not _has_points(table) or _divides(table.text(column), time):
             return _checked_names(table, column)
     if _has_points(table):
         lat, lon = (table.numbers(table.column(role) or 0) for role in ("lat", "lon"))
@@ -237,7 +236,7 @@ def _has_points(table: Table) -> bool:
 
 
 def _divides(places: Text, time: Ints) -> bool:
-    return bool(pd.Index(time * len(places.cells) + places.codes).is_unique)
+    return bool(np.diff(np.sort(time * len(places.cells) + places.codes)).all())
 
 
 def _labels(table: Table, values: list[int]) -> list[int]:

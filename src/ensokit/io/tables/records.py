@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeAlias
@@ -100,7 +101,7 @@ def parse_records(
                 decimal=decimal,
                 names=range(len(numeric)),
                 nrows=len(lines),
-                dtype={k: "category" for k, is_numeric in enumerate(numeric) if not is_numeric},
+                dtype={k: object for k, is_numeric in enumerate(numeric) if not is_numeric},
                 na_values=empty,
                 keep_default_na=False,
                 skipinitialspace=True,
@@ -124,9 +125,15 @@ def is_plain_numbers(cells: Sequence[str], decimal: str) -> bool:
 def _column(values: "pd.Series[Any]", decimal: str) -> Column:
     if values.dtype.kind in "if" and not np.isinf(numbers := values.to_numpy(np.float64)).any():
         return numbers
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    codes, distinct = pd.factorize(values.to_numpy())
+    cells = distinct.tolist()
+    if has_blanks := codes.min() < 0:
+        cells.append("")  # the last, which -1 stands for
+    with suppress(TypeError):  # some are numbers
+        if "".join(cells).isascii() and cells == list(map(str.strip, cells)) and not has_blanks:
+            return Text(codes, cells)
     # Two spellings, such as one with a trailing space, may be one cell.
-    tidied = Text.of([_as_text(cell, decimal) for cell in distinct.tolist()])
+    tidied = Text.of([_as_text(cell, decimal) for cell in cells])
     return Text(tidied.codes[codes], tidied.cells)
 
 

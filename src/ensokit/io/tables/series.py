@@ -195,8 +195,8 @@ def holds_values(table: Table, column: int) -> bool:
     """Whether a column has numbers other than dates, or the row numbers that pandas and R write."""
     name = key(table.heading(column))
     unnamed = table.header and re.fullmatch(r"(unnamed_\d+|id|row)?", name)
-    start = [table.records.cell(row, 0) for row in range(min(len(table), 3))]
-    counts_rows = column == 0 and start in (["0", "1", "2"], ["1", "2", "3"])
+    start = [table.records.cell(row, 0) for row in range(min(len(table), 3)) if column == 0]
+    counts_rows = start in (["0", "1", "2"], ["1", "2", "3"])
     return not (unnamed or counts_rows or name in ROLES["time"]) and table.has_numbers(column)
 
 

@@ -20,7 +20,8 @@ MAX_LINES = 5_000_000
 MAX_LINE_LENGTH = 100_000
 _EXCEL_ROWS = 2**20
 _SHOWN = 200  # characters of a line that show its delimiter
-_HEAD, _TAIL = 350, 50  # lines of a long text that show its layout
+_HEAD, _TAIL = 40_000, 12_000  # characters at each end of a long text that show its layout
+_MOST_LINES = 320
 COMMENT = re.compile(r"%|#(?!#+$|[A-Z/0]+[!?]?$)")  # but not a spreadsheet's #### or #VALUE!
 _NUMBER = re.compile(r"[-+−~<>]?\d*[.,]?\d+ ?%?")
 _DECIMAL_COMMA = re.compile(r"(?<= )[-+−]?\d{1,3},\d+(?!\S)")
@@ -51,16 +52,20 @@ def text_sheet(text: str) -> Sheet:
     return _sheet(text.split("\n"), numbers)
 
 
-def sample_sheet(text: str) -> Sheet | None:
-    """The first and the last rows of a text; None if it is too short to gain by a sample."""
-    count = _count_lines(text)
-    if count < 2 * (_HEAD + _TAIL):
+def sample_sheet(text: str) -> tuple[Sheet, range] | None:
+    """The first and the last rows of a text, and the lines between; None if it is short."""
+    if len(text) < 2 * (_HEAD + _TAIL):
         return None
-    lines = text.split("\n", _HEAD)[:-1] + text.rsplit("\n", _TAIL)[1:]
-    sheet = _sheet(lines, [*range(1, _HEAD + 1), *range(count - _TAIL + 1, count + 1)])
+    count = _count_lines(text)
+    head, tail = text[:_HEAD].split("\n")[:-1], text[-_TAIL:].split("\n")[1:]
+    head, tail = head[:_MOST_LINES], tail[-_MOST_LINES // 4 :]
+    if not head or not tail:
+        return None
+    between = range(len(head) + 1, count - len(tail) + 1)
+    sheet = _sheet(head + tail, [*range(1, between.start), *range(between.stop, count + 1)])
     widths = sorted(len(row.cells) for row in sheet.rows) or [0]
     _check_cells(count * widths[len(widths) // 2])
-    return sheet
+    return sheet, between
 
 
 def tidy(cell: str) -> str:

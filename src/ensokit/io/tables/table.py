@@ -28,6 +28,7 @@ from ensokit.io.tables.cells import (
 )
 from ensokit.io.tables.dates import (
     DAY_AND_MONTH,
+    are_dates,
     is_date,
     is_season,
     month_number,
@@ -211,7 +212,7 @@ class Table:
     @cached_property
     def _decimal_shown(self) -> str | None:
         texts = [column for column in self.records.columns if isinstance(column, Text)]
-        values = [text.cells for text in texts if not all(map(is_date, text.cells))]
+        values = [text.cells for text in texts if not are_dates(text.cells)]
         return decimal_shown(cell for cells in values for cell in cells)
 
     def years(self, column: int) -> Ints:
