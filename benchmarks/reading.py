@@ -133,7 +133,9 @@ def grid(folder: Path, cells: int, years: int) -> None:
     )
     status = partial(Path.read_text, Path("/proc/self/status"))
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
-    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         start = time.perf_counter()
         with computing(cluster.scheduler_address, None):
             _, totals = as_outcome(ek.read_outcome(folder / "daily.nc")).held
@@ -144,8 +146,8 @@ def grid(folder: Path, cells: int, years: int) -> None:
     assert (totals[-2] == 60).all()
     print(
         f"To months on a local cluster of 2 workers: {seconds:.0f} s; each worker at most "
-        f"{max(workers):.2f} GB; the client {peak_gigabytes(status()):.2f} GB, of which the monthly "
-        f"totals are {totals.nbytes / 1e9:.2f} GB"
+        f"{max(workers):.2f} GB; the client {peak_gigabytes(status()):.2f} GB, of which the "
+        f"monthly totals are {totals.nbytes / 1e9:.2f} GB"
     )
 
 

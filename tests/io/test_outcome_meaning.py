@@ -304,8 +304,8 @@ def test_identifiers_flags_altitudes_and_totals_are_not_places(read):
 
 
 def test_a_name_in_brackets_is_no_unit(read):
-    names = ["Dam (N)", "Dam (S)", "East dam (17)", "Rain (Lima)"]
-    table = pd.DataFrame({name: MONTHLY for name in names}).reset_index()
+    names = ["Dam (N)", "Dam (S)", "East dam (17)", "Rain (Lima)", "Boston (MA)"]
+    table = pd.DataFrame(dict.fromkeys(names, MONTHLY)).reset_index()
     assert read(table)["place"].values.tolist() == names
 
 
@@ -370,7 +370,8 @@ def test_a_row_of_units_and_a_sheet_that_is_not_asked_for(read):
 
 
 def test_the_header_is_the_last_and_not_a_comment(read):
-    text = "# Dates may be: YYYY-MM-DD; YYYY-MM; YYYY; MM\nYYYY-MM-DD;hh:mm; Original; Calculated; Flag\n"
+    text = "# Dates may be: YYYY-MM-DD; YYYY-MM; YYYY; MM\n"
+    text += "YYYY-MM-DD;hh:mm; Original; Calculated; Flag\n"
     text += "".join(f"{day:%Y-%m-%d};--:--; -999.000; {day.day}.500; -999\n" for day in DAYS[:40])
     assert read(text, variable="Original").isnull().sum() == 40
     assert read(text, variable="Calculated")[30] == 31.5
@@ -419,5 +420,27 @@ def test_events_are_counted_in_the_years_that_were_watched(read):
     assert seasons(read(text), "OND", years, "1994:1998").tolist() == [[0, 2, 0, 1, 0]]
     affected = read(text, variable="Affected")
     assert seasons(affected, "OND", years, "1994:1998").tolist() == [[0, 35, 0, 2, 0]]
-    dates = read("date,name\n1995-08-03,Ana\n1995-09-20,Bo\n1997-01-05,Cy\n")
+    storms = "date,name\n1995-08-03,Ana\n1995-09-20,Bo\n1997-01-05,Cy\n"
+    with pytest.raises(ek.InputError, match=r"name starts with 'Ana'.*`units='events'`"):
+        read(storms)
+    dates = read(storms, units="events")
     assert seasons(dates, "OND", years, "1994:1998").tolist() == [[0, 2, 0, 1, 0]]
+
+
+def test_an_unnamed_last_column_of_dates_shifts_no_heading(read):
+    assert read("Oil,Beans\n70.5,2.5,1995M01\n71.5,3.5,1995M02\n", variable="Beans").max() == 3.5
+
+
+def test_years_with_two_digits_may_not_tear_a_record_in_two(read):
+    old = pd.Series(1.5, pd.date_range("1910", "1990", freq="MS").strftime("%b-%y"), name="flow")
+    with pytest.raises(ek.InputError, match="no century"):
+        read(old)
+
+
+def test_places_may_date_their_months_by_different_days(read):
+    rows = [
+        f"2001-0{month}-{day},{name},{month}"
+        for month in (1, 2, 3)
+        for day, name in [(10, "A"), (17, "B")]
+    ]
+    assert read("\n".join(["date,site,flow", *rows])).values.tolist() == [[1, 1], [2, 2], [3, 3]]

@@ -10,8 +10,10 @@ _MILLIMETRES = ("mm", "kg m-2")
 
 
 def is_units(text: str) -> bool:
-    """Whether a text names units or money. A label such as ``17`` or ``N`` does not."""
-    if not re.search(r"[^\W\d]|%", text) or re.fullmatch(r"[A-Z]|\d+[a-z]|min", text):
+    """Whether a text names units or money. A label such as ``17`` or ``NY`` does not."""
+    if not re.search(r"[^\W\d]|%", text) or re.fullmatch(
+        r"(?![MG][LW])[A-Z]{1,3}|\d+[a-z]|min", text
+    ):
         return _is_money(text)
     return _parsed(text) is not None or _is_money(text)
 
@@ -53,7 +55,7 @@ def _parsed(text: str) -> Any:
         with cf_units.suppress_errors():
             units = cf_units.Unit(spelt)
     except ValueError:
-        return None
+        return _parsed(text.lower()) if text.isupper() and "/" in text else None
     return units if units.is_udunits() and not units.is_time_reference() else None
 
 

@@ -200,7 +200,7 @@ def _checked(outcome: xr.DataArray, options: ReadOptions) -> xr.DataArray:
     if is_yearly(outcome):
         outcome = outcome.assign_coords(year=("time", months.year(time))).swap_dims(time="year")
         return outcome.drop_vars("time") if (time % 12 == 0).all() else outcome
-    if np.diff(time).min(initial=0) == 0 or np.gcd.reduce(np.diff(time)) > 1:
+    if not np.diff(time).all() or np.gcd.reduce(np.diff(time)) > 1:
         return outcome
     return outcome.assign_coords(time=months.stamps(time))
 

@@ -19,7 +19,7 @@ from ensokit.core.steps import seasonal
 from ensokit.io.choice import choose_name
 from ensokit.io.tables.cells import CellError, parse_numbers
 
-_TAG = re.compile(r"cpt:(\w+)=([^,\t]*)")
+_TAG = re.compile(r"cpt:(\w+)=([^,;\t]*)")
 _TIME = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?(?:/(?:(\d{4})-)?(\d\d)(?:-(\d\d))?)?)?")
 
 
@@ -31,7 +31,7 @@ class _Block:
 
 
 def is_cpt(text: str) -> bool:
-    return bool(re.match(r'[\s"]*(xmlns:c[fp]|cpt:)', text))
+    return bool(re.search(r"xmlns:cpt=|cpt:field=", text[:2000]))
 
 
 def read_cpt(text: str, variable: str | None) -> tuple[xr.DataArray, bool]:
@@ -69,8 +69,10 @@ def _blocks(text: str) -> Iterator[_Block]:
             if block.rows and "row" in block.tags:
                 yield block
             block = _Block(number, block.tags | tags)
-        elif line.strip() and not line.startswith(("xmlns", "cpt:")):
-            cells = line.strip().split("\t") if "\t" in line.strip() else line.split()
+        elif line.strip(" \t;,") and not line.startswith(("xmlns", "cpt:")):
+            # A spreadsheet may have saved the tabs as semicolons or commas.
+            mark = next((mark for mark in "\t;," if mark in line), None)
+            cells = line.strip(f" {mark or ''}").split(mark)
             block.rows.append((number, [cell.strip() for cell in cells]))
     if block.rows and "row" in block.tags:
         yield block

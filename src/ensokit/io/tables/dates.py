@@ -27,6 +27,7 @@ _YEAR_FIRST = re.compile(  # 2016-01, 2016M01, 2016年1月, 2016-01-15T12:00
 )
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)?(\.0+)?")  # 201601, 20160115
 _YEAR_HEADING = re.compile(r"[XY]?([12]\d{3})(\.0| \[YR\d{4}\])?")
+_LONGEST_GAP = 12  # months
 _MONTH_FIRST = re.compile(r"(\d\d?)[-/. ](\d{4})")
 _DECIMAL_YEAR = re.compile(r"\d{4}([.,]\d+)?")
 _DATE_IN_DIGITS = re.compile(
@@ -87,8 +88,7 @@ def parse_months(cells: Sequence[str], day_first: bool | None = None) -> Ints:
         return _excel_months(cells)
     order = _is_day_first(cells, day_first)
     found = np.array([parse_month(cell, day_first=order) for cell in cells], np.int64)
-    if any(not re.search(r"\d{4}", cell) for cell in cells):
-        note(f"Years with two digits were taken as {months.describe(found, 2)}.")
+    _check_century(cells, found)
     return found
 
 
@@ -107,7 +107,17 @@ def parse_days(cells: Sequence[str], day_first: bool | None = None) -> NDArray[n
             days.append(_parse_date(plain(cell)[:60], order, needs_day=True))
         except (ValueError, ArithmeticError) as error:
             raise CellError(cell, "is not a day; write it as 2016-01-31") from error
+    _check_century(cells, months.ordinals(np.array(days, "datetime64[D]")))
     return np.array(days, "datetime64[D]")
+
+
+def _check_century(cells: Sequence[str], found: Ints) -> None:
+    """Years with two digits are taken for the last hundred, unless that tears the record in two."""
+    if (short := next((cell for cell in cells if not re.search(r"\d{4}", cell)), None)) is None:
+        return
+    if np.diff(np.sort(found)).max(initial=0) > _LONGEST_GAP and found.max() > months.today():
+        raise CellError(short, "has no century; write the years with four digits")
+    note(f"Years with two digits were taken as {months.describe(np.unique(found), 2)}.")
 
 
 def _in_one_form(cells: list[str], forms: list[str]) -> NDArray[np.datetime64] | None:

@@ -296,6 +296,8 @@ def _aligned(table: Table, rows: list[Row]) -> Table:
     widths = [len(row.cells) for row in rows]
     dating = table.column("year", "time", "month", "season", "issue") is not None
     if columns and not dating and min(widths) == max(widths) == columns + 1:
+        if are_dates(table.distinct(columns)) and not are_dates(table.distinct(0)):
+            return replace(table, header=[*table.header, ""])
         return replace(table, header=["", *table.header])  # JMA and R leave the first unnamed
     for row, width in enumerate(widths if columns else []):
         if width > columns or (table.spaced and width < columns and row < len(widths) - 1):
@@ -323,9 +325,10 @@ def _is_dated(row: Row) -> bool:
 
 
 def _is_units(row: Row) -> bool:
-    """Whether every cell is in brackets, and any is more than a number."""
-    bracketed = all(cell[0] + cell[-1] in ("()", "[]") for cell in row.cells if cell)
-    return bracketed and any(is_number(cell) is False for cell in row.cells)
+    """Whether most cells are in brackets, and hold more than a number."""
+    cells = [cell for cell in row.cells[:20] if cell]
+    bracketed = [cell for cell in cells if cell[0] in "([" and cell[-1] in ")]"]
+    return 2 * sum(is_number(cell) is False for cell in bracketed) > len(cells)
 
 
 def _is_record(row: Row, spaced: bool) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ensokit.core import months
@@ -37,7 +36,10 @@ class Times(NamedTuple):
 def row_times(table: Table) -> Times:
     """The dates that a table's year, and its month, week, day or the like, make together."""
     table = _without_idle_dating(table)
+    if table.column("year", "time") is None and (start := table.column("issue_year")) is not None:
+        table = replace(table, roles={**table.roles, "year": start})  # as a disaster's "Start Year"
     year, month, day, time = map(table.column, ("year", "month", "day", "time"))
+    column: int | None
     for column in table.dated():
         if _NUMBERED.fullmatch(table.first(column)):
             return _numbered_with_year(
@@ -170,11 +172,11 @@ def _has_days(table: Table, column: int) -> bool:
 
 
 def _full_dates(table: Table, column: int) -> NDArray[np.datetime64]:
-    days = table.days(column)
-    distinct = np.sort(pd.unique(days.view(np.int64)))
-    if distinct.size > 1 and np.median(np.diff(distinct)) == 7:
-        days = week_centres(replace(table, roles={**table.roles, "time": column}))
-    return days.astype("M8[s]")
+    days = table.distinct_days(column)
+    gaps = np.diff(np.unique(days)).astype(int)
+    if gaps.size and np.median(gaps) == 7:
+        return week_centres(replace(table, roles={**table.roles, "time": column})).astype("M8[s]")
+    return days.astype("M8[s]").take(table.text(column).codes)
 
 
 def _days(table: Table, month: Ints, day: NDArray[np.float64] | Ints) -> NDArray[np.datetime64]:

@@ -18,6 +18,7 @@ from ensokit.core.steps import seasonal
 from ensokit.core.words import listed
 from ensokit.grids.coordinates import point_label
 from ensokit.io.labels import key, stated_units, units_in
+from ensokit.io.tables.cells import plain
 from ensokit.io.tables.outcome_times import OUTCOME_DATING, row_times
 from ensokit.io.tables.records import Text
 from ensokit.io.tables.series import holds_values
@@ -35,7 +36,9 @@ _ABOUT = re.compile(
 )
 _ACCUMULATED = re.compile(r"(period_over_which|days_of_accumulation).*")
 _KINDS = re.compile(r"item|crop|commodity|element|variable|(indicator|series)(_name)?")
-_EVENT = re.compile(r"(disaster|event|hazard)(_(sub)?(type|name|group|id))?")
+# Words in these columns tell apart versions of a value, which the user must choose among.
+_NO_PLACE = re.compile(r"(\w+_)?(period|season|type|status|units?)")
+_EVENT = re.compile(r"disaster|(disaster|event|hazard)_(sub)?(type|name|group)")
 _BRACKETED = re.compile(r"(.+?) ?[(\[]([^()]+)[)\]]")
 _TITLED = r"\b{} *[=:] *([^:\n]+)"
 
@@ -60,9 +63,11 @@ def table_outcome(
     chosen = _named_columns(table, variable)
     numeric = _value_columns(table)
     columns = chosen or _of_places(table, numeric, place)
-    is_list = any(map(_EVENT.fullmatch, table.keys))
-    if events or not columns or (is_list and "value" not in table.roles and not _is_regular(dates)):
+    events |= any(map(_EVENT.fullmatch, table.keys)) and not _is_regular(dates)
+    if events:
         return _events(table, dates, chosen, kind), bool(kind or chosen)
+    if not columns:
+        return _only_dates(table, dates), False
     headings = _headings(table, columns, of_one_kind=not chosen or len(numeric) == 1)
     outcome = _on_time_and_place(table, dates, headings, variable or place)
     stated = table.description(Description(units=headings[0].units))
@@ -83,7 +88,7 @@ def list_of_years(years: Ints) -> xr.DataArray:
 
 def _is_called(heading: str, name: str) -> bool:
     """Whether a heading is this name, with or without what follows it in brackets."""
-    bracketed = _BRACKETED.fullmatch(heading)
+    bracketed = _BRACKETED.fullmatch(plain(heading))
     return key(name) in (key(heading), key(bracketed[1] if bracketed else heading))
 
 
@@ -147,7 +152,7 @@ def _headings(table: Table, columns: list[int], *, of_one_kind: bool) -> list[_H
     found = []
     for column in columns:
         heading = table.heading(column)
-        bracketed = _BRACKETED.fullmatch(heading)
+        bracketed = _BRACKETED.fullmatch(plain(heading))
         if bracketed and (units := stated_units(bracketed[2])):
             found.append(_Heading(column, bracketed[1], units))
             continue
@@ -172,6 +177,10 @@ def _on_time_and_place(
 ) -> xr.DataArray:
     rows, time = pd.factorize(dates, sort=True)
     places = _places(table, rows, [heading.column for heading in headings])
+    month, starts = pd.factorize(months.ordinals(time))
+    is_sparse = starts.size < time.size and len(table) <= starts.size * len(places.cells)
+    if is_sparse and _divides(places, month[rows]):  # months, which each place dates by its own day
+        rows, time = month[rows], months.stamps(starts)
     names = [heading.name for heading in headings]
     if len(names) > 1 and (len(places.cells) > 1 or len({h.units for h in headings}) > 1):
         raise InputError(f"choose one of {listed(names, 12)} with `variable=`")
@@ -201,9 +210,9 @@ def _places(table: Table, time: Ints, values: list[int]) -> Text:
     It is in the column that is named as the places', or else in latitude and longitude, or else in
     a column of names or identifiers that tells the rows of each date apart.
     """
-    if (column := table.column("place")) is not None and column not in values:
-        if "place" in table.roles or not _has_points(table) or _divides(table.text(column), time):
-            return _checked_names(table, column)
+    column = table.column("place")
+    if column is not None and (not _has_points(table) or _divides(table.text(column), time)):
+        return _checked_names(table, column)
     if _has_points(table):
         lat, lon = (table.numbers(table.column(role) or 0) for role in ("lat", "lon"))
         if (lacking := np.isnan(lat + lon)).any():
@@ -215,9 +224,7 @@ def _places(table: Table, time: Ints, values: list[int]) -> Text:
         return nowhere
     for column in _labels(table, values):
         named = table.text(column)
-        is_name = not re.search(
-            r"\b(period|season|type|status|units?)\b", table.heading(column).lower()
-        )
+        is_name = not _NO_PLACE.fullmatch(key(table.heading(column)))
         if is_name and len(named.cells) <= len(table) / 2 and _divides(named, time):
             return _checked_names(table, column)
     return nowhere
@@ -298,17 +305,25 @@ def _is_regular(dates: NDArray[np.datetime64]) -> bool:
     return bool(gaps.size) and gaps.max() < 1.5 * gaps.min() and not np.ptp(counts)
 
 
+def _only_dates(table: Table, dates: NDArray[np.datetime64]) -> xr.DataArray:
+    """A list of bad years, which has one column, though pandas and R may have numbered its rows."""
+    if others := [k for k in _labels(table, []) if table.heading(k) and k not in table.dated()]:
+        found = f"{table.heading(others[-1])} starts with {table.first(others[-1])!r}"
+    elif (months.ordinals(dates) % 12 == 0).all():
+        return list_of_years(months.year(months.ordinals(dates)))
+    else:
+        found = "there are only dates"
+    raise InputError(
+        f"no column holds numbers ({found}), so there are no values; correct them, or say "
+        "`units='events'` if each row is an event"
+    )
+
+
 def _events(
     table: Table, dates: NDArray[np.datetime64], sizes: list[int], kind: str | None
 ) -> xr.DataArray:
     """The number of rows in each year that has any, or the sum of a column over them."""
     years = months.year(months.ordinals(dates))
-    is_bare = (dates == months.stamps(months.from_year_month(years, 1))).all()
-    is_declared = any(map(_EVENT.fullmatch, table.keys))
-    if is_bare and not (sizes or is_declared) and np.unique(years).size == years.size:
-        return list_of_years(years)
-    if _is_regular(dates) and not is_declared:
-        raise InputError("no column holds values; name one with `columns={'value': 'HEADING'}`")
     column = table.column("place")
     name = table.heading(sizes[0]) if sizes else kind or EVENTS
     codes, places = Text(years * 0, [name]) if column is None else table.text(column)

@@ -69,7 +69,9 @@ def sample_sheet(text: str) -> tuple[Sheet, range] | None:
 
 
 def tidy(cell: str) -> str:
-    return (cell if cell.isascii() else unicodedata.normalize("NFC", cell)).strip()
+    if cell.isascii():
+        return cell.strip()
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
 
 
 def _count_lines(text: str) -> int:

@@ -61,4 +61,4 @@ def _is_label(cell: str) -> bool:
     """Words or a run of years, but not a month's name, nor a misspelt date such as ``Jnu 2016``."""
     if _DECADES.search(cell):
         return True
-    return cell[:1].isalpha() and not re.search(r"\d{4}", cell) and not in_english(cell)
+    return any(map(str.isalpha, cell)) and not (re.search(r"\d{4}", cell) or in_english(cell))

@@ -222,7 +222,10 @@ class Table:
         return self._in_step(self._parse(column, lambda c: parse_months(c, self.day_first)))
 
     def days(self, column: int) -> NDArray[np.datetime64]:
-        return self._parse(column, lambda cells: parse_days(cells, self.day_first))
+        return self.distinct_days(column).take(self.text(column).codes)
+
+    def distinct_days(self, column: int) -> NDArray[np.datetime64]:
+        return self._parse_distinct(column, lambda cells: parse_days(cells, self.day_first))
 
     def year_and_month(self, year: int | None, month: int) -> Ints:
         """The months in a column, whose years are in another unless it gives them itself."""
@@ -314,9 +317,14 @@ class Table:
         return found
 
     def _parse(self, column: int, whole: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
+        return np.asarray(self._parse_distinct(column, whole)[self.text(column).codes])
+
+    def _parse_distinct(
+        self, column: int, whole: Callable[[list[str]], NDArray[Any]]
+    ) -> NDArray[Any]:
         codes, cells = self.text(column)
         try:
-            return np.asarray(whole(cells)[codes])
+            return whole(cells)
         except CellError as error:
             code = cells.index(error.cell) if error.cell in cells else 0
             line = self.place(int(np.argmax(codes == code)))
