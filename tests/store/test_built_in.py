@@ -125,3 +125,17 @@ def test_the_modes_need_no_stored_grid():
     modes = ek.run_index(kind="modes").to_pandas().set_index("time")
     assert modes.loc["1997-11", "iod"].item() > 1  # the strong dipole of that year
     assert modes["sasd"].notna().all()
+
+
+def test_a_stored_record_of_months_does_not_displace_oni(shared):
+    ek.run_data_import(shared / "observed/cpc/sstoi.indices_v2.1_to202603")
+    oni = ek.load("oni")
+    assert oni.attrs["source"] == "built-in oni"
+    assert ek.load("oni", vintage=oni.attrs["vintage"]).equals(oni)
+
+
+def test_iris_database_does_not_undo_the_known_repairs(shared):
+    repaired = ek.load("iri")["probability"]
+    ek.run_data_import(*shared.glob("issued/*/enso_iri_prob.json"))
+    assert ek.load("iri").attrs["source"].startswith("enso_iri_prob.json")
+    xr.testing.assert_allclose(ek.load("iri")["probability"], repaired)

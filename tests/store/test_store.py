@@ -305,7 +305,7 @@ def test_a_later_issue_does_not_change_a_models_type(home, tmp_path):
     assert load("plume")["model_type"].sel(model="A") == "dynamical"
 
 
-def test_the_cache_is_disposable(home, write):
+def test_the_cache_is_disposable(home, little_built_in, write):
     def loaded():
         with collect_notes() as notes:
             return load("iri"), notes
@@ -373,7 +373,7 @@ def test_without_a_store_the_built_in_record_serves(home, run):
     assert not home.exists()
 
 
-def test_roni_is_computed_from_monthly_values_if_need_be(home, synthetic_files):
+def test_roni_is_computed_from_monthly_values_if_need_be(home, little_built_in, synthetic_files):
     import_files(synthetic_files / "synthetic_Rnino34.ascii.txt")
     published = read_series(synthetic_files / "synthetic_RONI.ascii.txt")
     assert abs(load("roni") - published).max() < 0.011

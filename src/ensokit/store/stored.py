@@ -84,9 +84,10 @@ def load_file(name: str, vintage: str | None = None) -> tuple[xr.Dataset, str | 
         for excerpt in vintages.in_use(name, [one for one in entries if not one.is_built_in]):
             if name in CHOICES:
                 note(f"The stored {name} is only an excerpt ({excerpt.name}), so it was not used.")
+    if not used:
         if (computed := _from_stored_months(name, vintage)) is not None:
             return computed.to_dataset(name=name), name
-    if not used:
+
         raise _absent(name, vintage)
     entry, source = used[0], SOURCES[used[0].dataset]
     if source.kind == "forecast":

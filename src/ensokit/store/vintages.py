@@ -9,6 +9,7 @@ import xarray as xr
 from ensokit.core.arrays import Ints
 from ensokit.core.categories import round_decimal
 from ensokit.core.errors import InputError
+from ensokit.io.agencies.iri_json import REDRAWN_OBJECTIVE
 from ensokit.store import builtin, manifest
 from ensokit.store.manifest import Entry, months_of
 from ensokit.store.sources import CHOICES, ERSST_MONTHS, SOURCES, choices
@@ -92,13 +93,22 @@ def lost_months(entry: Entry, other: Entry) -> Ints:
 def as_issued(entries: Sequence[Entry]) -> dict[Entry, Ints]:
     """The issues that each file supplies: the last replacement, else the first of the best rank."""
     replacements = [entry for entry in reversed(entries) if entry.copy == "replacement"]
+    has_built_in = any(entry.is_built_in for entry in entries)
     taken: set[int] = set()
+
     supplies = {}
     for entry in [*replacements, *sorted(entries, key=lambda entry: entry.rank)]:
-        if issues := set(entry.months.tolist()) - taken:
+        issues = set(entry.months.tolist()) - taken
+        if has_built_in and _is_iris_database(entry):
+            issues -= set(REDRAWN_OBJECTIVE.tolist())  # it has other forecasts than were published
+        if issues:
             supplies[entry] = np.array(sorted(issues))
             taken |= issues
     return supplies
+
+
+def _is_iris_database(entry: Entry) -> bool:
+    return entry.dataset == "iri" and entry.copy == "archive" and not entry.is_built_in
 
 
 def named(name: str, vintage: str | None) -> list[Entry]:
