@@ -27,7 +27,8 @@ def odds(data: xr.Dataset) -> str:
     return "\n".join(lines)
 
 
-def _writer(data: xr.Dataset, one: xr.Dataset) -> Writer:
+def amount_writer(data: xr.Dataset, one: xr.Dataset) -> Writer:
+    """Writes one season's amounts with the digits that its range makes meaningful."""
     low, _, high = one["range"].values
     spread = (high - low) / 2 or float(np.ptp(one["edge"].values)) or 1
     own = settings(data).units
@@ -35,7 +36,7 @@ def _writer(data: xr.Dataset, one: xr.Dataset) -> Writer:
 
 
 def _as_it_was(data: xr.Dataset, one: xr.Dataset) -> str:
-    chosen, written = settings(data), _writer(data, one)
+    chosen, written = settings(data), amount_writer(data, one)
     if chosen.statistic == "listed":
         return "It is on the list." if one["observed_part"] else "It is not on the list."
     tercile = TERCILE_WORDS[TERCILES[one["chance"].values.argmax()]]
@@ -62,7 +63,7 @@ def _odds(data: xr.Dataset, one: xr.Dataset) -> str:
     if chosen.statistic == "listed":
         text = f"{percent(chance[2])} chance of such a year (usually {percent(usual[2])})."
         return " ".join([text, *_causes(data, one)])
-    written, (low, _, high) = _writer(data, one), one["range"].values
+    written, (low, _, high) = amount_writer(data, one), one["range"].values
 
     def likely(value: float) -> str:
         """Only observed months make anything certain."""
@@ -133,7 +134,7 @@ def _causes(data: xr.Dataset, one: xr.Dataset) -> list[str]:
 
 
 def _present_state(data: xr.Dataset, one: xr.Dataset) -> list[str]:
-    chosen, written = settings(data), _writer(data, one)
+    chosen, written = settings(data), amount_writer(data, one)
     season = chosen.season(one["season"].item())
     if count := int(one["months_observed"]):
         so_far = f"came to {written(one['observed_part'])}"
