@@ -15,7 +15,7 @@ from ensokit.outlook.result import Outlook
 
 SEASONS_OBSERVED = 12
 # The edges of the plotted area, in the units of the template's drawing.
-LEFT, RIGHT, TOP, BOTTOM = 32, 335, 8, 188
+LEFT, RIGHT, TOP, BOTTOM = 32, 335, 8, 160
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,11 @@ class Language:
         rounded = float(f"{value:z.{decimals}f}")  # as the commands round it
         return numbers.format_decimal(rounded, pattern, locale=self.locale)
 
+    def rewritten(self, english: str) -> str:
+        """A number that has been written in English, with the same digits."""
+        value = numbers.parse_decimal(english, locale="en")
+        return self.number(float(value), max(0, -int(value.as_tuple().exponent)))
+
     def anomaly(self, value: float, decimals: int = 1) -> str:
         """A value of the index with its sign, rounded as the agencies round it."""
         return self.number(float(round_decimal(value, decimals)), decimals, signed=True)
@@ -79,11 +84,13 @@ class Language:
         )
         return str(names[month % 12 + 1]).rstrip(".")
 
+    def month_range(self, first: int, last: int) -> str:
+        return "–".join(self.month_name(month, short=True) for month in sorted({first, last}))
+
     def span(self, first: int, last: int) -> str:
         """Months in a row, as ``dic–feb 2026/27``."""
-        names = [self.month_name(month, short=True) for month in sorted({first, last})]
         years = months.span_label(first, last).split()[-1]
-        return f"{'–'.join(names)} {years}"
+        return f"{self.month_range(first, last)} {years}"
 
     def season(self, centre: int, length: int) -> str:
         return self.span(centre - length // 2, centre + length // 2)

@@ -7,20 +7,19 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ensokit.brief import fan, outlook_wording, room
+from ensokit.brief import fan, outcome_wording, outlook_wording, room
 from ensokit.brief.alerts import AlertRule
 from ensokit.brief.language import Language
 from ensokit.core.errors import InputError
 from ensokit.core.text import printable
 from ensokit.core.words import counted
+from ensokit.impacts.result import Impacts
 from ensokit.outlook.result import Outlook
 from ensokit.plot.colours import ENSOKIT, OBSERVED, PHASE
 
 MARK = '<meta name="generator" content="ensokit brief">'
-# Lines of text on a Letter page, which is shorter than A4, beside the parts of fixed height.
-LINES = 33
-LEAST_FOR_COMMENT = 3
-ISSUER_SIZE, MOST_ISSUER_LINES = 1.45, 3
+LEAST_FOR_COMMENT = 3  # lines
+MOST_ISSUER_LINES = 3
 
 
 class Paragraph(NamedTuple):
@@ -39,30 +38,39 @@ class Signatory:
         object.__setattr__(self, "issuer", printable(" ".join(self.issuer.split())))
         parts = (" ".join(line.split()) for line in self.paragraph.splitlines())
         object.__setattr__(self, "paragraph", printable("\n".join(filter(None, parts))))
-        if room.lines([self.issuer], ISSUER_SIZE) > MOST_ISSUER_LINES:
+        if room.lines([self.issuer], room.ISSUER) > MOST_ISSUER_LINES:
             raise InputError(
                 f"the issuer's name takes more than {MOST_ISSUER_LINES} lines; shorten `issuer=`"
             )
 
 
 def brief_page(
-    outlook: Outlook, signatory: Signatory, rule: AlertRule, language: Language
+    outlook: Outlook,
+    impacts: Impacts | None,
+    signatory: Signatory,
+    rule: AlertRule,
+    language: Language,
 ) -> tuple[str, str]:
     """The page, and its opening sentences."""
     _, notices = language.gettext, rule.notices(outlook)
     titles = {outlook_wording.notice_title(notice, language): notice for notice in notices}
     status = ". ".join(titles) or _("No watch or alert")
+    title = _("El Niño and La Niña outlook for %(month)s", month=language.month(outlook.issue))
     age = outlook_wording.age(outlook, language)
     reasons = outlook_wording.notice_reasons(notices, rule, outlook, language)
     state = Paragraph(_("The state of ENSO"), outlook_wording.state(outlook, language))
     trust = Paragraph(_("How far to trust it"), outlook_wording.trust(outlook, language))
     cautions = Paragraph(_("Keep in mind"), " ".join(outlook_wording.cautions(outlook, language)))
-    credit = _credit(outlook, language)
+    outcome = None if impacts is None else outcome_wording.outcome(impacts, outlook, language)
+    credit = _credit(language)
 
-    paragraphs = [f"{heading}. {text}" for heading, text in (state, trust, cautions) if text]
-    used: float = room.lines([reasons, *paragraphs]) + room.lines([credit], 0.85)
-    used += 1.4 * room.lines([signatory.issuer], ISSUER_SIZE) + 2.2 * bool(age)
-    _check_room(signatory.paragraph, int(LINES - used))
+    parts = filter(None, [state, trust, cautions, outcome])
+    paragraphs = [f"{part.heading}. {part.text}" for part in parts if part.text]
+    table = [outcome.columns, *(row.cells for row in outcome.rows)] if outcome else []
+    left = room.lines_left(
+        age, signatory.issuer, [title, status], [reasons, *paragraphs], table, credit
+    )
+    _check_room(signatory.paragraph, left)
 
     templates = Environment(
         loader=PackageLoader("ensokit.brief"),
@@ -74,7 +82,7 @@ def brief_page(
     page = templates.get_template("brief.html").render(
         _=_,
         language=language,
-        month=language.month(outlook.issue),
+        title=title,
         signatory=signatory,
         age=age,
         notices=titles,
@@ -84,6 +92,7 @@ def brief_page(
         fan=fan.fan(outlook, language),
         frame={"left": fan.LEFT, "right": fan.RIGHT, "top": fan.TOP, "bottom": fan.BOTTOM},
         seasons=outlook_wording.chances(outlook, language),
+        outcome=outcome,
         trust=trust,
         cautions=cautions,
         credit=credit,
@@ -93,7 +102,7 @@ def brief_page(
     return page, "\n".join(filter(None, opening))
 
 
-def _credit(outlook: Outlook, language: Language) -> str:
+def _credit(language: Language) -> str:
     """Whose forecast it is, and who made the translation."""
     _ = language.gettext
     made = _(

@@ -68,7 +68,7 @@ def report(
     if brief:
         from ensokit.workflows.brief import check_destination, write_brief
 
-        if series or forecast or ensemble or impacts:
+        if series or forecast or ensemble:
             raise InputError(
                 "the brief has no place for `series=`, `forecast=` or `ensemble=`; leave them "
                 "out, or leave out `brief=True`"
@@ -92,7 +92,7 @@ def report(
     )
     if brief:
         outlook = own.choices.outlook(choices.own_index or "ONI")
-        headline = write_brief(out, outlook, **of_brief.given())
+        headline = write_brief(out, outlook, impacts=own.impacts, **of_brief.given())
     else:
         headline = write_page(out, own, parallel=True)
     say(f"{headline}\n\nWrote {out}")

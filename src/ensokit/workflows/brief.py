@@ -7,6 +7,7 @@ from ensokit.brief.alerts import AlertRule
 from ensokit.brief.language import find_language
 from ensokit.brief.page import MARK, Signatory, brief_page
 from ensokit.core.pages import check_page, save_page
+from ensokit.impacts.result import Impacts
 from ensokit.outlook.result import Outlook
 from ensokit.workflows.outlook import best_outlook
 
@@ -15,6 +16,7 @@ def write_brief(
     path: str | os.PathLike[str],
     outlook: Outlook | None = None,
     *,
+    impacts: Impacts | None = None,
     issuer: str = "",
     paragraph: str = "",
     language: str | os.PathLike[str] = "en",
@@ -30,6 +32,8 @@ def write_brief(
         The page, ending in ``.html``. A browser prints it, or saves it as a PDF.
     outlook
         The outlook to describe. By default, `best_outlook`.
+    impacts
+        The result of `run_impacts` for one place, from the same issue.
     issuer
         The name of the service or agency that sends it out.
     paragraph
@@ -52,7 +56,7 @@ def write_brief(
     signatory, rule = Signatory(issuer, paragraph), AlertRule(watch, alert, within)
     chosen_language = find_language(language)
     outlook = best_outlook() if outlook is None else outlook
-    page, opening = brief_page(outlook, signatory, rule, chosen_language)
+    page, opening = brief_page(outlook, impacts, signatory, rule, chosen_language)
     save_page(Path(path), page)
     return opening
 
