@@ -80,6 +80,14 @@ def test_scores_and_terciles_with_ties_and_gaps(values):
     assert climate.edges[0, 0] == pytest.approx(np.nanquantile(values, 1 / 3))
 
 
+def test_a_positive_outcome_never_reaches_zero_and_scores_undo_values():
+    climate = Climate(np.random.default_rng(0).gamma(2, 50, (1, 60)), nears_zero=True)
+    for score in (-6.0, -3.0, 4.0):
+        value = climate.value_of(np.array([[score]]))
+        assert value > 0
+        assert climate.score_of(value).item() == pytest.approx(score, abs=0.3)
+
+
 def test_counting_follows_the_hypergeometric_test(yearly, winters):
     climate = Climate(yearly(0.25, places=60).values.T)
     classes, warm = climate.classify(climate.values), ek.ENSO.classify(winters) == 2

@@ -188,7 +188,7 @@ def enso_impacts(
     data["left_out"] = ("place", "season"), left_out
     if areas is not None:
         data = data.merge(district_outlines(areas, data["place"].values.tolist()))
-    record, moment = records[0], plans[0].moment
+    record, moment, delays = records[0], plans[0].moment, plans[0].delays
     if others and moment is not None:
         data = data.merge(predictor_values(record, moment)).assign_coords(predictor=list(others))
     settings = ImpactSettings(
@@ -209,7 +209,10 @@ def enso_impacts(
         step=given.step,
         is_anomaly=is_anomaly,
         years=given.years()[[0, -1]].tolist(),
-        delay=plans[0].delays.outcome,
+        delay=delays.outcome,
+        tested_predictors=[
+            name for name, late in zip(others, delays.predictors, strict=True) if late is not None
+        ],
         ended=_ended(record, moment),
     )
     return Impacts(data.merge(trigger).assign_attrs(trigger.attrs | settings.attrs()))

@@ -20,9 +20,13 @@ LEAST_TIED = 3  # with so many years on an edge, the classes are not thirds
 
 @dataclass(frozen=True)
 class Climate:
-    """The distribution of ``values (place, year)``, in which NaN is a missing year."""
+    """The distribution of ``values (place, year)``, in which NaN is a missing year.
+
+    Below the record of a place that ``nears_zero``, values fall by a ratio and never reach zero.
+    """
 
     values: Floats
+    nears_zero: Bools | bool = False
 
     @cached_property
     def n(self) -> Ints:
@@ -105,7 +109,12 @@ class Climate:
             below = np.where(self._has_ties, below, self._smooth_count(amount))
         inside = ndtri((below + 0.5) / (self.n + 1))[:, None]
         excess = amount - amount.clip(*self.extremes.T[..., None])
-        score: Floats = inside + excess / self._tail_slope(excess)
+        lowest, rate = self._lower_tail
+        by_ratio = np.log(np.maximum(amount / lowest, 1e-100)) / rate
+        beyond = np.where(
+            (excess < 0) & ~np.isnan(rate), by_ratio, excess / self._tail_slope(excess)
+        )
+        score: Floats = inside + beyond
         return score
 
     def value_of(self, scores: Floats) -> Floats:
@@ -113,7 +122,9 @@ class Climate:
         inside = scores.clip(-self._furthest, self._furthest)
         values: Floats = self._at(ndtr(inside) * (self.n[:, None] + 1) - 1)
         values += (scores - inside) * self._tail_slope(scores)
-        return values
+        lowest, rate = self._lower_tail
+        by_ratio = lowest * np.exp(rate * np.minimum(scores - inside, 0))
+        return np.where((scores < inside) & ~np.isnan(rate), by_ratio, values)
 
     def _smooth_count(self, amount: Floats) -> Floats:
         lower, upper = self.edges.T[..., None]
@@ -142,6 +153,14 @@ class Climate:
         n = np.maximum(self.n[:, None], 3)
         score: Floats = ndtri(n / (n + 1))
         return score
+
+    @cached_property
+    def _lower_tail(self) -> tuple[Floats, Floats]:
+        """The lowest value, and the change of its logarithm with score; NaN unless by a ratio."""
+        lowest, edge = self.extremes[:, :1], self.edges[:, :1]
+        by_ratio = np.reshape(self.nears_zero, (-1, 1)) & (lowest > 0) & (lowest < edge)
+        lowest = np.where(by_ratio, lowest, np.nan)
+        return lowest, np.log(edge / lowest) / (self._furthest - ndtri(2 / 3))
 
     def _tail_slope(self, side: Floats) -> Floats:
         """The change of value with score in the lower tercile, or where ``side`` > 0 the upper."""

@@ -71,20 +71,19 @@ def likely_values(forecast: xr.Dataset, observed: xr.DataArray, centres: Ints, l
     """Quantiles ``(season, level)`` of what was forecast at a lead; NaN where nothing was."""
     asked = forecast.reindex(issue=months.stamps(centres - lead), lead=[lead]).isel(lead=0)
     values = np.full((centres.size, LEVELS.size), np.nan)
-    if "probability" in asked and (categories := stated_categories(forecast)):
-        chances = normalised(probabilities(asked, categories).values)
-        fixed = asked["scheme"].values == "fixed"
-        for row in np.flatnonzero(fixed & ~np.isnan(chances).any(1)):
-            earlier = at_months(observed, centres[row] - 12 * np.arange(lead // 12 + 2, 200))
-            values[row] = _from_chances(chances[row], categories, earlier[~np.isnan(earlier)])
     if "sd" in asked:
-        gaussian = asked["mean"].values[:, None] + asked["sd"].values[:, None] * _GAUSSIAN
-        values = np.where(np.isnan(gaussian), values, gaussian)
+        values = asked["mean"].values[:, None] + asked["sd"].values[:, None] * _GAUSSIAN
     if "members" in asked:
         members = asked["members"].transpose("issue", "member").values
-        given = ~np.isnan(members).all(1)
-        for row in np.flatnonzero(given):
+        for row in np.flatnonzero(~np.isnan(members).all(1)):
             values[row] = np.nanquantile(members[row], LEVELS)
+    lacking = np.isnan(values).any(1)
+    if lacking.any() and "probability" in asked and (categories := stated_categories(forecast)):
+        chances = normalised(probabilities(asked, categories).values)
+        fixed = asked["scheme"].values == "fixed"
+        for row in np.flatnonzero(lacking & fixed & ~np.isnan(chances).any(1)):
+            earlier = at_months(observed, centres[row] - 12 * np.arange(lead // 12 + 2, 200))
+            values[row] = _from_chances(chances[row], categories, earlier[~np.isnan(earlier)])
     return values
 
 

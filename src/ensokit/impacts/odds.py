@@ -18,7 +18,7 @@ from ensokit.impacts.history import View
 from ensokit.impacts.record import Record
 from ensokit.impacts.response import Limit, Response
 from ensokit.impacts.state import PREDICTOR_MONTHS
-from ensokit.impacts.timing import Moment
+from ensokit.impacts.timing import OLDEST, Moment
 
 MOST_COMING = 2
 
@@ -177,14 +177,16 @@ def _last_values(record: Record, moment: Moment, years: Ints) -> dict[str, Float
 
 
 def predictor_values(record: Record, moment: Moment) -> xr.Dataset:
-    """Each predictor's last known month, and its mean over the months that end there."""
+    """Each predictor's last known month, and its mean over the months that end there, if recent."""
     known = [other.before(moment.horizon) for other in record.predictors]
     last = [other.last_months() for other in known]
     offsets = range(1 - PREDICTOR_MONTHS, 1)
     totals = [other.total(month, offsets) for other, month in zip(known, last, strict=True)]
+    is_recent = [moment.delays(other)[0] <= OLDEST for other in record.predictors]
+    means = np.where(is_recent, np.ravel(totals) / PREDICTOR_MONTHS, np.nan)
     return xr.Dataset(
         {
             "predictor_month": ("predictor", np.ravel(last)),
-            "predictor_value": ("predictor", np.ravel(totals) / PREDICTOR_MONTHS),
+            "predictor_value": ("predictor", means),
         }
     )

@@ -20,7 +20,7 @@ def named_places(names: NDArray[np.str_]) -> xr.Dataset:
 def place_coordinates(data: xr.DataArray, kept: Ints) -> xr.Dataset:
     """The names of the ``kept`` places of ``data (time, ...)``; of a grid, also where they are."""
     if not is_grid(data):
-        labels = product(*(data[dim].values.astype(str) for dim in data.dims[1:]))
+        labels = product(*(map(str, data[dim].values) for dim in data.dims[1:]))
         names = np.array([" ".join(words) or str(data.name or "outcome") for words in labels])
         return named_places(names[kept])
     lat, lon = (axis.astype(np.float64) for axis in positions(data))

@@ -162,7 +162,7 @@ def fit_response(
     left in, the odds follow the level of the recent years instead.
     """
     trend = (trend_to_carry_on if detrend else no_trend)(record.values, record.years)
-    climate = Climate(trend.removed(record.values, record.years))
+    climate = Climate(trend.removed(record.values, record.years), nears_zero=~trend.grows)
     scores = climate.scores()
     own = fit_line(record.index, scores)
     link_t = _with_flanks(scores, own, record).t

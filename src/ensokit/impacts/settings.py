@@ -38,6 +38,7 @@ class ImpactSettings:
     years: list[int] = field(default_factory=list)
     delay: int | None = None
     ended: int | None = None
+    tested_predictors: list[str] = field(default_factory=list)
     among: int = 0
 
     def attrs(self) -> dict[str, str]:

@@ -18,7 +18,6 @@ from ensokit.impacts.names import (
 from ensokit.impacts.places import ALL
 from ensokit.impacts.record import LEAST_YEARS
 from ensokit.impacts.settings import settings
-from ensokit.impacts.timing import OLDEST
 from ensokit.impacts.track_record import KNOWN, USUAL_LEAD
 from ensokit.triggers import wording
 from ensokit.triggers.decisions import rule_of
@@ -115,8 +114,8 @@ def _limits(data: xr.Dataset) -> str:
             months.year(chosen.ended) if chosen.step == "year" else months.month_label(chosen.ended)
         )
         lines.append(f"The record ends in {end}, too long ago to tell the present state.")
-    for name, month in zip(*_predictors(data), strict=True):
-        if chosen.issue is not None and chosen.issue - 1 - month > OLDEST:
+    if "predictor" in data.dims:
+        for name in data["predictor"].values[data["predictor_value"].isnull().values]:
             lines.append(f"The predictor {name} has no recent values, so the odds do not use it.")
     if chosen.phases_only and data["link"].any():
         lines.append(
@@ -124,13 +123,6 @@ def _limits(data: xr.Dataset) -> str:
             "usual strength."
         )
     return " ".join(lines)
-
-
-def _predictors(data: xr.Dataset) -> tuple[list[str], list[int]]:
-    """Their names, and their last months."""
-    if "predictor" not in data.dims:
-        return [], []
-    return data["predictor"].values.tolist(), data["predictor_month"].values.tolist()
 
 
 def _trust(data: xr.Dataset) -> str:
@@ -171,7 +163,8 @@ def _lead_now(data: xr.Dataset) -> int:
 
 def _also_known(data: xr.Dataset) -> str:
     """What the past forecasts had beside ENSO."""
-    chosen, known = settings(data), _predictors(data)[0]
+    chosen = settings(data)
+    known = [f"the predictor {name}" for name in chosen.tested_predictors]
     if chosen.delay is not None:
         late = f"as it stood {counted(chosen.delay, 'month')} before" if chosen.delay else "to date"
         known.insert(0, f"the record {late}")
