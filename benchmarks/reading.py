@@ -134,7 +134,7 @@ def grid(folder: Path, cells: int, years: int) -> None:
     status = partial(Path.read_text, Path("/proc/self/status"))
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         start = time.perf_counter()
         with computing(cluster.scheduler_address, None):

@@ -39,7 +39,7 @@ def test_on_a_cluster_the_client_reads_no_field(daily, monkeypatch):
     from distributed import LocalCluster
 
     rain, months = daily
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         monkeypatch.setattr(GridFile, "read", None)  # in this process alone
         with computing(cluster.scheduler_address, None):
             np.testing.assert_allclose(as_outcome(rain).held[1], months)
@@ -52,3 +52,12 @@ def test_too_large_a_grid_is_refused_after_its_first_blocks(daily, monkeypatch):
     with pytest.raises(ek.InputError, match="`region=`"):
         _ = as_outcome(daily[0]).held
     assert np.unique(np.concatenate(reads)).size < 130
+
+
+def test_a_block_of_nothing_but_codes_is_sea_and_a_packed_zero_is_no_code(monkeypatch):
+    monkeypatch.setattr("ensokit.grids.blocks.BLOCK_VALUES", 1)
+    days = pd.date_range("2001-02-01", "2001-02-28")
+    rain = xr.DataArray(np.tile([1e20, -1e-9], (28, 1)), {"time": days, "place": ["sea", "desert"]})
+    kept, values = as_outcome(rain.assign_attrs(units="m/day")).held
+    assert kept.tolist() == [1]
+    assert values.item() == pytest.approx(0, abs=0.001)

@@ -165,6 +165,8 @@ def layouts():
         + by_month.set_axis(NAMES, axis=1).fillna(-99).to_csv(),
         "traces": DAILY.astype(object).replace(0.0, "T").rename("rain (mm)"),
         "spaces": days.rename(columns={"rain (mm)": "rain_mm"}).to_string(index=False),
+        "tags under the header": "date,rain (mm)\n#date,#value\n" + MONTHLY.to_csv(header=False),
+        "days without a header": "Rain (mm)\n" + days.to_csv(header=False, index=False),
         "mm a month": MONTHLY.rename("rain (mm/month)"),
         "ERA5's metres a day": grid(
             rates / 1000, "tp", "valid_time", units="m", GRIB_stepType="avgad"
@@ -267,6 +269,9 @@ def test_units_can_be_stated_or_refined_but_not_contradicted(read):
         ("cases", "amount", "cases"),
         ("frost (days)", "amount", "days"),
         ("gauge (mm/hr)", "rate", "mm"),
+        ("precip_mm_day", "rate", "mm"),
+        ("Rainfall in mm per hour", "rate", "mm"),
+        ("lluvia en mm/día", "amount", ""),
         ("sea level (mm)", "level", "mm"),
         ("lake (m)", "level", "m"),
         ("wind (m/s)", "level", "m/s"),
@@ -312,6 +317,8 @@ def test_a_name_in_brackets_is_no_unit(read):
 def test_some_months_in_columns_are_months(read):
     rain = read("Rain (mm)\nYEAR,JUN,JUL,AUG,SEP\n1901,1,2,3,4\n1902,5,6,7,8\n")
     assert seasons(rain, "JJAS", [1901, 1902]).tolist() == [[10, 26]]
+    winter = read("season,Nov,Dec,Jan,Total\n2000/01,1,2,3,6\n2001/02,4,5,6,15\n", units="mm")
+    assert seasons(winter, "NDJ", [2001, 2002]).tolist() == [[6, 15]]
     with pytest.raises(ek.InputError, match="Jun, Jul, Aug and Sep, which do not make Aug–Oct"):
         seasons(rain, "ASO")
 
@@ -444,3 +451,8 @@ def test_places_may_date_their_months_by_different_days(read):
         for day, name in [(10, "A"), (17, "B")]
     ]
     assert read("\n".join(["date,site,flow", *rows])).values.tolist() == [[1, 1], [2, 2], [3, 3]]
+
+
+def test_a_title_that_describes_the_station_gives_no_units(read):
+    title = "Altitude (m): 200\nGauge at 30 cm\nDates: YYYY MM\n"
+    assert "units" not in read(title + MONTHLY.rename("rain").to_csv()).attrs

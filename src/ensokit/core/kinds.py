@@ -24,6 +24,7 @@ _WATER = _any_word(
 _COUNTED = _any_word("cases casos cas deaths admissions counts?")
 _LEVEL = _any_word("levels? nivel niveau cota stage height depth storage moisture swe")
 _AVERAGED = _any_word("mean index rate")
+_POSITIVE = _any_word(r"\w*flow discharge caudal yields? production prices?")
 _SIGNED = _any_word(r"anom\w* departures? deviations? change balance deficit")
 # Per one of these, a value is an amount that belongs to the calendar's period, whatever its days.
 _PER_PERIOD = re.compile(r"(.+?)(?: ?/ ?| per | )(mon(?:th)?|mo|dekad|season)(?:\^?-1)?", re.I)
@@ -75,7 +76,8 @@ def meaning_of(data: xr.DataArray) -> Meaning:
     if says_water and is_sum and not units:
         return Meaning("amount", "", is_water=True, may_be_negative=signed)
     is_flow_or_yield = units and any(size_in(units, other) for other in ("m3/s", "kg/m2"))
-    return Meaning("level", units, may_be_negative=signed or not is_flow_or_yield)
+    is_positive = is_flow_or_yield or _POSITIVE.search(words)
+    return Meaning("level", units, may_be_negative=signed or not is_positive)
 
 
 def _is_gauge_depth(units: str) -> bool:

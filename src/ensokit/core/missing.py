@@ -46,7 +46,7 @@ def apparent_codes(values: Floats) -> tuple[Bools, Bools]:
         return np.full(values.shape, False), np.full(values.shape, False)
     codes = _is_code(values)
     if np.isnan(values[~codes]).all():
-        return codes & (values <= -99), np.zeros_like(codes)
+        return codes & ((values <= -99) | (values >= 9999)), np.zeros_like(codes)
     others = values[~codes & ~np.isnan(values)]
     centre = np.median(others)
     reach = np.abs(others - centre).max()
@@ -60,18 +60,15 @@ def apparent_codes(values: Floats) -> tuple[Bools, Bools]:
     return codes & certain, codes & clear & ~certain
 
 
-def impossible_negatives(values: Floats) -> Bools:
-    """The negative values of something that cannot be negative, such as rain.
+def impossible_negatives(values: Floats, rounding: float) -> Bools:
+    """The values below ``-rounding`` of something that cannot be negative, such as rain.
 
-    Many different ones are anomalies or a balance, and are kept. So are errors of rounding.
+    Many different ones are anomalies or a balance, and are kept.
     """
-    negative = np.asarray(values < 0)
-    if negative.any():
-        positive = values[values > 0]
-        negative &= values < -1e-3 * positive.sum() / max(positive.size, 1)
-        are_many = negative.sum() > _RARE * positive.size
-        if are_many and np.unique(values[negative]).size > _MOST_CODES:
-            negative[...] = False
+    negative = np.asarray(values < -rounding)
+    are_many = negative.any() and negative.sum() > _RARE * (values > 0).sum()
+    if are_many and np.unique(values[negative]).size > _MOST_CODES:
+        negative[...] = False
     return negative
 
 

@@ -24,6 +24,7 @@ from ensokit.core.words import listed
 from ensokit.grids.blocks import Block, block_sizes, stream_blocks, tiles
 
 MAX_VALUES = 50_000_000  # years times the places that have values
+_ROUNDING = 0.01  # mm; packed files write 0 as a number slightly below it
 _LEAST_DOUBTFUL = 999  # among a grid's millions of values, a smaller code may be one by chance
 
 
@@ -106,7 +107,7 @@ def aggregate(
         codes += found.codes
     if codes:
         named = listed([f"{code:g}" for code, _ in codes.most_common()], 4)
-        note(f"Values that cannot be real were left out ({codes.total():,} values): {named}.")
+        note(f"Values that cannot be real were left out, {codes.total():,} in all: {named}.")
     kept = np.flatnonzero(seen)
     # Memory is taken only as it is written, so the pieces and the whole are not held together.
     values = np.empty((periods.labels.size, kept.size), np.result_type(np.float32, data.dtype))
@@ -145,7 +146,8 @@ def _reduce(
         values = np.asarray(block[steps], np.result_type(np.float32, block.dtype))
         values = values.reshape(-1, places)
         if screen is not None and (wrong := _not_real(values, screen)).any():
-            codes.update(values[wrong].tolist())
+            found, counts = np.unique(values[wrong], return_counts=True)
+            codes.update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
             values = np.where(wrong, np.nan, values)
         total += weights[:, steps] @ values
     total[np.isinf(total) | (np.diff(weights.indptr) == 0)[:, None]] = np.nan
@@ -162,5 +164,6 @@ def _not_real(values: NDArray[Any], meaning: Meaning) -> NDArray[np.bool_]:
             f"`missing={code:g}`, and if it is real, `missing=nan`"
         )
     if not meaning.may_be_negative:
-        wrong |= impossible_negatives(np.where(wrong, np.nan, values) if wrong.any() else values)
+        others = np.where(wrong, np.nan, values) if wrong.any() else values
+        wrong |= impossible_negatives(others, _ROUNDING / meaning.scale)
     return wrong

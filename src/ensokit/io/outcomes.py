@@ -83,7 +83,8 @@ def read_outcome(
             outcome = at_place(outcome, place)
         if "units" not in options:
             outcome = labelled(outcome, units=_parsed_units(describe(outcome).units))
-        if "time" in outcome.dims and "preferred_chunks" not in outcome.encoding:
+        is_on_disk = "preferred_chunks" in outcome.encoding  # then it is checked as it is read
+        if "time" in outcome.dims and not is_on_disk:
             outcome = _checked(outcome, options)
     return labelled(outcome, source=Path(path).name)
 

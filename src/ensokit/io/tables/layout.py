@@ -201,12 +201,19 @@ def _likeliest_header(sheet: Sheet) -> int | None:
         else:
             is_comment = cells != row.cells
             fits = not (is_comment or is_record) and (not sheet.spaced or len(cells) in widths)
-        is_better = known > most or (known == most and not records_since)
-        if best is not None and COMMENT.match(rows[best].cells[0]) and not records_since:
+        wins_tie = not records_since and (
+            cells == row.cells or best is None or _is_comment(rows[best])
+        )
+        is_better = known > most or (known == most and wins_tie)
+        if best is not None and _is_comment(rows[best]) and not records_since:
             is_better |= cells == row.cells and len(cells) in widths and not _are_units(cells)
         if len(cells) > 1 and fits and is_better and not _is_units(row):
             best, most, records_since = position, known, False
     return best
+
+
+def _is_comment(row: Row) -> bool:
+    return bool(COMMENT.match(row.cells[0]))
 
 
 def _are_units(cells: Sequence[str]) -> bool:

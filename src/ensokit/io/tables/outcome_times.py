@@ -57,6 +57,8 @@ def row_times(table: Table) -> Times:
         return Times(table, _januaries(table.parse(column, _last_year)))
     table = with_dating(table)
     month, time = table.column("month"), table.column("time")
+    if not table.header and month is not None and _counts_days(table, month + 1):
+        table, day = replace(table, roles={**table.roles, "day": month + 1}), month + 1
     is_alone = time is not None and table.column("month", "season") is None
     if time is not None and is_alone and _has_days(table, time):
         return Times(table, _full_dates(table, time))
@@ -165,6 +167,11 @@ def _week_centres(table: Table, years: Ints, week: Ints) -> NDArray[np.datetime6
             return centres.astype("M8[s]")
     row = int(beyond.argmax())
     raise InputError(f"{table.place(row)}: {years[row]} has no week 53; give each week's date")
+
+
+def _counts_days(table: Table, column: int) -> bool:
+    cells = table.distinct(column)
+    return all(map(str.isdecimal, cells)) and sorted(map(int, cells)) == list(range(1, 32))
 
 
 def _has_days(table: Table, column: int) -> bool:

@@ -17,7 +17,7 @@ from ensokit.core.kinds import EVENTS
 from ensokit.core.steps import seasonal
 from ensokit.core.words import listed
 from ensokit.grids.coordinates import point_label
-from ensokit.io.labels import key, stated_units, units_in
+from ensokit.io.labels import MAX_LABEL, key, stated_units, units_in
 from ensokit.io.tables.cells import plain
 from ensokit.io.tables.outcome_times import OUTCOME_DATING, row_times
 from ensokit.io.tables.records import Text
@@ -40,6 +40,11 @@ _KINDS = re.compile(r"item|crop|commodity|element|variable|(indicator|series)(_n
 _NO_PLACE = re.compile(r"(\w+_)?(period|season|type|status|units?)")
 _EVENT = re.compile(r"disaster|(disaster|event|hazard)_(sub)?(type|name|group)")
 _BRACKETED = re.compile(r"(.+?) ?[(\[]([^()]+)[)\]]")
+# As in precip_mm_day or "Rain in mm per hour"; but not in yyyy_mm, nor a measure such as 30 cm.
+_DEPTH = re.compile(
+    r"(?<=[ _(\[])(?<![y\d].)(mm|cm|inches|(?<=_)MM)"
+    r"(( ?/ ?|[ _]per[ _]|_)[^\W_]+| \w+\^?-1)?(?![^\W_])"
+)
 _TITLED = r"\b{} *[=:] *([^:\n]+)"
 
 
@@ -127,12 +132,14 @@ def _value_columns(table: Table) -> list[int]:
 def _of_places(table: Table, columns: list[int], place: str | None) -> list[int]:
     """The columns without those of totals or of one number, unless that ``place`` is asked for."""
     left_out = [k for k in columns if _is_one_number(table, k)]
-    if len(columns) > 2:
-        left_out += [k for k in columns if SUMMARY.fullmatch(key(table.heading(k)))]
+    names = {k: key(table.heading(k)) for k in columns}
+    totals = [k for k in columns if SUMMARY.fullmatch(names[k]) or "total" in names[k].split("_")]
+    if 2 * len(totals) < len(columns):
+        left_out += totals
     left_out = [k for k in left_out if not _is_called(table.heading(k), place or "")]
     if left_out and len(set(left_out)) < len(columns):
-        names = listed([table.heading(k) or f"column {k + 1}" for k in dict.fromkeys(left_out)], 4)
-        note(f"Columns of totals, or of one number throughout, are not places: {names}.")
+        named = listed([table.heading(k) or f"column {k + 1}" for k in dict.fromkeys(left_out)], 4)
+        note(f"Columns of totals, or of one number throughout, are not places: {named}.")
         return [k for k in columns if k not in left_out]
     return columns
 
@@ -158,9 +165,10 @@ def _headings(table: Table, columns: list[int], *, of_one_kind: bool) -> list[_H
             continue
         lines = [line for line in table.title.splitlines() if line.split()[:1] == [heading]]
         glossed = _BRACKETED.fullmatch(lines[0]) if lines else None
-        units = units_in(heading) or (units_in(table.title) if of_one_kind and not lines else None)
+        title = table.title if of_one_kind and not lines else ""
+        units = _units_among_words(heading, title)
         units = units or (stated_units(glossed[2]) if glossed else None)
-        units = units or stated_units(_in_title(table, "units?") or "")
+        units = units or stated_units(_in_title(table, "units?(?: of measure)?") or "")
         name = heading or _in_title(table, "(?:parameter|variable)")
         found.append(
             _Heading(column, name or (f"column {column + 1}" if columns[1:] else ""), units)
@@ -170,6 +178,17 @@ def _headings(table: Table, columns: list[int], *, of_one_kind: bool) -> list[_H
     if len({heading.name for heading in found}) < len(found):
         raise InputError(f"two columns are named {counts.most_common(1)[0][0]}; rename one")
     return found
+
+
+def _units_among_words(heading: str, title: str) -> str | None:
+    """The units in a heading or a title. A depth counts only together with any time after it."""
+    for text in (heading, title):
+        if depth := _DEPTH.search(text[:MAX_LABEL]):
+            return stated_units(re.sub("_(per_)?", "/", depth[0].lower()))
+        # In a title, metres are the station's altitude, and MM is a part of a date.
+        if (units := units_in(text)) and (text is heading or units not in ("m", "mm")):
+            return units
+    return None
 
 
 def _on_time_and_place(
@@ -263,15 +282,22 @@ def _repeated(table: Table, cells: Ints, values: list[int]) -> InputError:
     row = int(pd.Index(cells).duplicated().argmax())
     earlier = int(np.argmax(cells == cells[row]))
     problem = f"{table.place(row)} repeats the date of {table.place(earlier)}"
-    for column in [*_labels(table, values), *filter(None, [table.column("time")])]:
+    labels, time = _labels(table, values), table.column("time")
+    for column in labels:
+        if _KINDS.fullmatch(key(table.heading(column))) and len(table.distinct(column)) > 1:
+            return InputError(
+                f"choose one of {listed(table.distinct(column), 12)} with `variable=`"
+            )
+    for column in labels if time is None else [*labels, time]:
         one, other = (table.records.cell(k, column) for k in (earlier, row))
-        if one != other and column == table.column("time"):
+        if one != other and column == time:
             return InputError(f"{problem}, at another hour; give one value a day")
         if one != other:
             name = table.heading(column) or str(column + 1)
-            remedy = "`variable=`" if _KINDS.fullmatch(key(name)) else f"`where={ {name: one} }`"
             held = listed(table.distinct(column), 6)
-            return InputError(f"{problem}; column {name} holds {held}, so choose with {remedy}")
+            return InputError(
+                f"{problem}; column {name} holds {held}, so choose with `where={ {name: one} }`"
+            )
     return InputError(
         f"{problem}; keep one, or name the column that tells them apart with "
         "`columns={'place': 'HEADING'}`, or say `units='events'` if each row is an event"

@@ -43,7 +43,7 @@ def _days(table: Table) -> dict[int, int]:
 
 def _months(table: Table) -> dict[int, int]:
     """The columns of any months, or else of any seasons, beside a row's year."""
-    if table.column("month", "season") is None and table.column("year") is not None:
+    if table.column("month") is None:
         names = [in_english(name) for name in table.keys]
         for known in (months.MONTH_ABBREVIATIONS, months.SEASONS):
             found = {
@@ -69,7 +69,7 @@ def _stack(table: Table, columns: list[int], **parts: Ints) -> Table:
         added.append(Text(flat, list(months.SEASONS)) if role == "season" else flat.astype(float))
     roles = {role: labels.index(k) for role, k in table.roles.items() if k in labels}
     roles |= {role: len(labels) + k for k, role in enumerate([*parts, "value"])}
-    dating = {table.column(role) for role in ("time", *parts)}
+    dating = {table.column(role) for role in ("time", "season", *parts)}
     header = ["" if k in dating else table.heading(k) for k in labels]
     return replace(
         table,
