@@ -1,5 +1,6 @@
 """The report as its readers meet it, in Chromium. Screenshots are left in the tests' folder."""
 
+import re
 import shutil
 from datetime import date, datetime, timedelta
 
@@ -93,45 +94,152 @@ def choose(tab, section, **choices):
         tab.locator(f"#{section} select[name={name}]").first.select_option(label=label)
 
 
-def download(tab, figure):
+def saved_file(tab, figure):
     with tab.expect_download() as saved:
-        tab.locator(f"figure.{figure}:visible .download").click()
-    return pd.read_csv(saved.value.path())
+        tab.locator(f"figure.{figure}:visible .download").first.click()
+    return saved.value
+
+
+def download(tab, figure):
+    return pd.read_csv(saved_file(tab, figure).path())
 
 
 def test_a_planner_gets_the_answer_from_a_phones_first_screen(phone, report, synthetic):
     outlook = ek.best_outlook()
     phone.evaluate("scrollTo(0, 0)")
     phone.screenshot(path=report.with_name("phone.png"))
-    last = phone.locator(".basis:visible").last.bounding_box()
-    assert last["y"] + last["height"] < PHONE["height"]
+    recent = phone.locator(".seasons:visible + .recent")
+    assert recent.inner_text() == outlook.findings()["recent"]
+    assert recent.bounding_box()["y"] + recent.bounding_box()["height"] < PHONE["height"]
     screen = phone.locator("#headline").inner_text()
-    for words in ("Not an official", "Oceanic Niño Index", "Climate Prediction Center", "plume"):
+    for words in ("Not an official", "Oceanic Niño Index", outlook.findings()["cpc"]):
         assert words in screen
     assert f"{abs(outlook.present.value):.1f} °C" in phone.locator(".now:visible").inner_text()
     for lead, card in zip((3, 6), phone.locator(".season:visible").all(), strict=True):
         assert percent(outlook.probability.sel(lead=lead).max()) in card.inner_text()
         assert "Trust: " in card.inner_text()
+        assert "months ahead" not in card.inner_text()  # both are long past
     assert report.stat().st_size < 5_000_000
 
 
-def test_the_age_is_that_of_the_day_of_reading(browser, report):
+def test_ages_and_months_ahead_are_those_of_the_day_of_reading(browser, report):
+    def read_on(day):
+        tab.clock.set_fixed_time(day)
+        tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        return " ".join(tab.locator("#headline").inner_text().split())
+
     tab = browser.new_page()
+    tab.goto(report.as_uri())
     later = datetime.combine(date.today() + timedelta(days=40), datetime.min.time())
-    for now, shown in ((later, "(40 days ago)"), (datetime(2022, 10, 15), "5 months old")):
-        tab.clock.set_fixed_time(now)
-        tab.goto(report.as_uri())
-        assert shown in tab.locator("#headline").inner_text()
-    tab.clock.set_fixed_time(datetime(2022, 6, 15))
-    tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
-    assert "Not current" not in tab.locator("#headline").inner_text()
+    assert "(40 days ago)" in read_on(later)
+    october, may = read_on(datetime(2022, 10, 15)), read_on(datetime(2022, 5, 15))
+    assert "5 months old" in october
+    assert "6 months ahead Mar–May 2023" in october
+    assert "Not current" not in may
+    assert "out of date from July 2022" in may
+    assert "6 months ahead Oct–Dec 2022" in may
     tab.close()
+
+
+def test_the_warning_on_age_needs_no_script_and_says_what_to_run(browser, report):
+    tab = browser.new_page(java_script_enabled=False)
+    tab.goto(report.as_uri())
+    warning = tab.locator(".age:visible").inner_text()
+    assert warning.startswith("Not current")
+    assert "ensokit report --update" in warning
+    assert "months ahead" not in tab.locator("#headline").inner_text()
+    tab.close()
+
+
+def test_a_models_author_gets_their_rank_first_and_whether_each_gap_is_real(phone):
+    assert phone.locator("section.topic").first.get_attribute("id") == "leaderboard"
+    verdict = phone.locator("#leaderboard .verdict").first.inner_text()
+    assert verdict.startswith(f"At leads 1-8, {MARKUP} ranks ")
+    pairs = download(phone, "your_forecast").set_index("against")
+    shown = phone.locator("figure.your_forecast tbody tr", has_text="Persistence").inner_text()
+    row = pairs.loc["Persistence"]
+    assert f"{row['ratio']:.2f} ({row['ratio_low']:.2f} to {row['ratio_high']:.2f})" in shown
+    assert row["verdict"].capitalize() in shown
+    assert phone.locator("figure.leaderboard tbody th").first.inner_text() == MARKUP
+
+
+def test_a_link_shows_the_view_that_was_chosen(browser, phone):
+    choose(phone, "past", year="2010", month="March")
+    phone.locator("#detail summary").first.click()
+    phone.locator(".switch span", has_text="RONI").click()
+    settle(phone)
+    tab = browser.new_page(viewport=PHONE)
+    tab.goto(phone.url)
+    settle(tab)
+    assert tab.locator("[name=index]:checked").input_value() == "RONI"
+    assert tab.locator("#past .verdict").inner_text().startswith("In March 2010")
+    assert tab.locator("#past .verdict").inner_text() == phone.locator("#past .verdict").inner_text()
+    assert tab.locator("figure.events:visible").count() == 1
+    assert 0 < tab.locator("#past").bounding_box()["y"] < 100
+    tab.close()
+    phone.locator("#detail summary").first.click()
+    phone.locator(".switch span").first.click()
+    settle(phone)
+
+
+def test_the_menu_is_at_hand_and_the_switch_leaves_the_reader_in_place(phone):
+    def tap(selector):  # as a finger does, with no scrolling to the element
+        box = phone.locator(selector).last.bounding_box()
+        assert 0 <= box["y"] < PHONE["height"]
+        phone.touchscreen.tap(box["x"] + 5, box["y"] + 5)
+        settle(phone)
+
+    phone.evaluate("scrollTo(0, 6000)")
+    tap(".menu summary")
+    tap(".menu a[href='#past']")
+    top = phone.locator("#past").bounding_box()["y"]
+    assert 0 < top < 100
+    assert not phone.locator(".menu nav").is_visible()
+    for index in ("RONI", "ONI"):
+        tap(f".switch [value={index}] + span")
+        assert phone.locator("[name=index]:checked").input_value() == index
+        assert phone.locator("#past").bounding_box()["y"] == pytest.approx(top, abs=2)
+
+
+def test_forecasters_are_compared_on_one_phase(phone, synthetic):
+    choose(phone, "forecasts", category="La Niña")
+    headings = phone.locator("figure.forecasts_compared thead th").all_text_contents()
+    cells = phone.locator("figure.forecasts_compared tbody tr").nth(3).locator("th, td")
+    shown = dict(zip(headings, cells.all_text_contents(), strict=True))
+    assert shown["Season"] == "Jul–Sep 2022"
+    for index in ("ONI", "RONI"):
+        chance = ek.best_outlook(index=index.lower()).probability.sel(lead=3, category="la_nina")
+        assert shown[f"ensokit ({index})"] == percent(chance.item())
+
+
+def test_downloads_hold_numbers_with_the_issue_and_index_under_distinct_names(phone):
+    names = phone.evaluate("[...document.querySelectorAll('figure')].map((one) => one.id)")
+    assert len(set(names)) == len(names)
+    choose(phone, "past", year="2015", month="June")
+    name = saved_file(phone, "past_outcomes").suggested_filename
+    assert name == "ensokit_2022-05_past_outcomes_ONI_2015_June.csv"
+    for figure, column in {
+        "outlook": "value",
+        "probabilities": "chance",
+        "forecasts_compared": "chance",
+        "past_outcomes": "chance",
+    }.items():
+        table = download(phone, figure)
+        assert table[column].dtype == float
+        assert table[["issue", "target_index"]].notna().all(axis=None)
+
+
+def test_the_sources_link_to_the_agencies(phone):
+    link = phone.locator("#sources a", has_text="Official probabilities")
+    assert link.get_attribute("href").startswith("https://www.cpc.ncep.noaa.gov/")
+    said = phone.locator("#sources .entries:visible").all_inner_texts()
+    assert not re.search(r"built-in|\.txt|\.csv", " ".join(said))
 
 
 def test_any_issue_can_be_picked_and_its_words_and_numbers_follow(phone, synthetic):
     assert phone.locator("#past select[name=year] option").first.inner_text() == "2002"
     choose(phone, "past", year="2015", month="June")
-    assert phone.locator("#past .verdict").inner_text().startswith("In June 2015, for Nov–Jan")
+    assert phone.locator("#past .verdict").inner_text().startswith("In June 2015, for ")
     assert "June 2015" in phone.locator("figure.past_plume .caption").inner_text()
     drawn = download(phone, "past_plume").set_index(["series", "season"])
     assert set(drawn["issue"]) == {"2015-06"}
@@ -153,7 +261,7 @@ def test_an_analyst_gets_verifys_difference_for_any_leads(phone, synthetic):
         pair = "CPC and IRI, on ONI"
         choose(phone, "record", pair=pair, first_lead=str(first), last_lead=str(last))
         row = cases.compare("CPC", "IRI", leads=f"{first}-{last}").iloc[0]
-        verdict = phone.locator("#record .verdict").first.inner_text()
+        verdict = phone.locator("#record .verdict").last.inner_text()
         assert f"{row['ratio_low']:.2f} to {row['ratio_high']:.2f}" in verdict
         assert ("cannot be told apart" in verdict) == (row["ratio_low"] < 1 < row["ratio_high"])
         saved = download(phone, "scores").iloc[-1]
@@ -166,9 +274,9 @@ def test_the_switch_changes_the_index_throughout(phone, synthetic):
     phone.locator("[name=index]:checked").press("ArrowRight")
     settle(phone)
     assert "the rest of the tropics" in phone.locator(".now:visible").inner_text()
-    assert "No plume of RONI" in phone.locator("figure.past_plume .caption").inner_text()
+    assert "no plume of RONI" in phone.locator("figure.past_plume .caption").inner_text()
     drawn = download(phone, "history").query("series == 'Observed'")
-    assert drawn["value"].iloc[-1] == pytest.approx(ek.load("roni").values[-1])
+    assert drawn["value"].iloc[-1] == pytest.approx(ek.best_outlook(index="roni").present.value)
     phone.locator("[name=index]:checked").press("ArrowLeft")
     settle(phone)
 
@@ -193,7 +301,7 @@ def test_values_show_to_a_finger_a_pointer_and_the_keyboard(phone):
 
 def test_users_text_stays_text(phone):
     choose(phone, "record", pair=f"{MARKUP} and {FORMULA}, on ONI")
-    assert MARKUP in phone.locator("#record .verdict").first.inner_text()
+    assert MARKUP in phone.locator("#record .verdict").last.inner_text()
     assert MARKUP in phone.locator("figure.skill_by_lead .key").inner_text()
     assert phone.locator("main img").count() == 0
     assert download(phone, "scores")["forecast"].tolist()[:2] == [MARKUP, f"'{FORMULA}"]
@@ -211,6 +319,7 @@ def test_every_figure_is_whole_and_legible_and_has_its_numbers(phone, report):
         assert phone.evaluate(ILLEGIBLE) == []
         assert phone.evaluate("document.documentElement.scrollWidth") == width
     assert phone.locator(".missing").count() == 0
+    assert phone.locator("figure:not(.empty, .cases) tbody:empty").count() == 0
     assert phone.locator("figure:visible").count() == phone.locator(".download:visible").count() + (
         phone.locator("figure.empty").count()
     )
@@ -222,10 +331,10 @@ def test_the_printed_page_has_every_figure_at_the_papers_width(phone, report):
     phone.evaluate("dispatchEvent(new Event('beforeprint'))")
     phone.set_viewport_size({"width": 700, "height": 1000})
     phone.emulate_media(media="print")
-    assert phone.locator("figure.eigenvalues .plot").is_visible()
+    assert phone.locator("figure.reliability .plot").is_visible()
     assert phone.evaluate(UNDRAWN) == []
     assert phone.evaluate(ILLEGIBLE) == []
     phone.emulate_media(media="screen")
     phone.set_viewport_size(PHONE)
     phone.evaluate("dispatchEvent(new Event('afterprint'))")
-    assert not phone.locator("figure.eigenvalues .plot").is_visible()
+    assert not phone.locator("figure.reliability .plot").is_visible()

@@ -7,6 +7,9 @@ from lxml import html
 
 import ensokit as ek
 from ensokit.report import page as report
+from ensokit.workflows.report.additions import checked_additions
+from ensokit.workflows.report.choices import OutlookChoices
+from ensokit.workflows.report.keeping import kept
 
 
 def text(page, section):
@@ -47,6 +50,28 @@ def test_a_users_outcome_takes_the_place_of_the_example(run, synthetic, tmp_path
     said = text(html.parse(tmp_path / "a.html").getroot(), "impacts")
     assert ek.run_impacts(tmp_path / "farm.csv", season="SON").findings()["answer"] in said
     assert "example" not in said
+
+
+def test_a_past_issue_by_another_definition_comes_first(run, synthetic, tmp_path):
+    printed = run("report", "--issue", "2015-06", "--definition", "jma", "--out", tmp_path / "a.html")
+    page = html.parse(tmp_path / "a.html").getroot()
+    found = ek.best_outlook(issue="2015-06", definition="jma").findings()
+    assert page.xpath("//input[@name='index']/@value") == ["JMA", "ONI", "RONI"]
+    for topic in ("status", "definition", "outlook"):
+        assert found[topic] in printed
+        assert found[topic] in text(page, "headline") + text(page, "outlook")
+    assert "Not current" not in text(page, "headline")
+
+
+def test_a_page_is_kept_only_while_it_has_nothing_of_the_users(home):
+    usual, builds = checked_additions(), iter(range(1, 9))
+
+    def page(own, layout="a"):
+        return kept(own, layout, lambda: next(builds))
+
+    assert [page(usual), page(usual), page(usual, "b")] == [1, 1, 2]
+    assert page(checked_additions(ek.load("nino34")), "b") == 3
+    assert page(checked_additions(choices=OutlookChoices("2015-06")), "b") == 4
 
 
 def test_a_season_needs_an_outcome(run, tmp_path):

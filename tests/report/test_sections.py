@@ -12,6 +12,7 @@ import pytest
 import xarray as xr
 
 import ensokit as ek
+from ensokit.core.description import describe
 from ensokit.report.packing import packed_panel
 from ensokit.report.parts import Panel, TablePart
 from ensokit.report.sections import forecasts, headline, past, record
@@ -190,6 +191,15 @@ def test_plumes_that_cannot_be_scored_yet_leave_a_gap(run, home, little_built_in
 def test_a_reading_option_needs_a_file(option):
     with pytest.raises(ek.InputError, match=f"`{option}=` cannot apply"):
         read_additions(**{option: "K"})
+
+
+def test_the_units_of_the_rain_do_not_reach_the_forecast(synthetic, tmp_path):
+    ek.load("us_rain").sel(place="Florida 4").to_series().rename("rain").to_csv(tmp_path / "r.csv")
+    (tmp_path / "f.csv").write_text("issue,target,mean,sd\n2015-01,2015-03,0.6,0.3\n")
+    files = {"forecast": [str(tmp_path / "f.csv")], "impacts": str(tmp_path / "r.csv")}
+    own = read_additions(**files, of_impacts={"season": "DJF"}, units="mm", index="oni")
+    assert own.impacts.settings.units == "mm"
+    assert describe(own.forecasts["f"]).units == "degC"
 
 
 def test_unfit_inputs_are_refused_by_name(home, tmp_path):

@@ -14,6 +14,7 @@ class Figure {
     this.node = node;
     this.part = part;
     this.name = uniqueName(index ? `${part.name}_${index}` : part.name);
+    node.id = `figure_${this.name}`;
     this.plot = node.querySelector(".plot");
     this.readout = this.plot && new Readout(this.plot);
     node.querySelector(".download").addEventListener("click", () => {
