@@ -94,7 +94,7 @@ def _cells_inside(shape: Any, north: Floats, east: Floats) -> tuple[Ints, Ints, 
         return np.column_stack([points[:, 0], np.sin(np.radians(points[:, 1]))])
 
     flat = shapely.make_valid(
-        shapely.transform(shapely.segmentize(shape, _LONGEST_EDGE), equal_area)
+        shapely.transform(shapely.segmentize(shapely.make_valid(shape), _LONGEST_EDGE), equal_area)
     )
     shapely.prepare(flat)
     west, south, far_east, far_north = flat.bounds
