@@ -7,12 +7,18 @@ from datetime import date, datetime, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 import xarray as xr
 from playwright.sync_api import sync_playwright
 from stores import use_made_up
 
 import ensokit as ek
 from ensokit.core.words import percent
+from ensokit.outlook.contents import index_label
+from ensokit.report.drawing import Drawn, draw, render
+from ensokit.report.packing import assets
+from ensokit.workflows.report.additions import checked_additions
+from ensokit.workflows.report.studies import impacts_section
 
 MARKUP = "<img src:x><script>alert(1)</script> <b>$a_$ %{x}"
 FORMULA = '@SUM(1,"2")'
@@ -34,6 +40,9 @@ ILLEGIBLE = """() => {
   }
   return faults;
 }"""
+OVERFLOWING = """() => [...document.querySelectorAll("figure table")]
+  .filter((table) => table.offsetWidth > table.parentElement.offsetWidth + 1)
+  .map((table) => table.parentElement.id)"""
 UNDRAWN = """() => [...document.querySelectorAll(".plot")]
   .filter((plot) => plot.checkVisibility() && !plot.querySelector("svg .trace, svg image"))
   .map((plot) => plot.ariaLabel)"""
@@ -63,6 +72,7 @@ def report(browser, synthetic_store, run, tmp_path_factory):
         members.to_dataset().assign_attrs(hindcast.attrs).to_netcdf(folder / "members.nc")
         run(
             *("report", "--out", folder / "page.html"),
+            *("--impacts", "us_rain", "--season", "DJF,JJA"),
             *("--series", folder / "series.nc"),
             *("--forecast", f"{MARKUP}={folder / 'members.nc'}"),
             *("--forecast", f"{FORMULA}={folder / 'members.nc'}"),
@@ -152,7 +162,8 @@ def test_the_warning_on_age_needs_no_script_and_says_what_to_run(browser, report
 
 
 def test_a_models_author_gets_their_rank_first_and_whether_each_gap_is_real(phone):
-    assert phone.locator("section.topic").first.get_attribute("id") == "leaderboard"
+    order = phone.locator("section.topic").evaluate_all("(all) => all.map((one) => one.id)")
+    assert order[:6] == ["impacts", "leaderboard", "record", "models", "evolution", "outlook"]
     verdict = phone.locator("#leaderboard .verdict").first.inner_text()
     assert verdict.startswith(f"At leads 1-8, {MARKUP} ranks ")
     pairs = download(phone, "your_forecast").set_index("against")
@@ -161,6 +172,77 @@ def test_a_models_author_gets_their_rank_first_and_whether_each_gap_is_real(phon
     assert f"{row['ratio']:.2f} ({row['ratio_low']:.2f} to {row['ratio_high']:.2f})" in shown
     assert row["verdict"].capitalize() in shown
     assert phone.locator("figure.leaderboard tbody th").first.inner_text() == MARKUP
+
+
+def test_a_grower_gets_one_places_amounts_and_its_own_skill(phone, synthetic):
+    whole = ek.run_impacts("us_rain", season="DJF,JJA")
+    place = whole.data["place"].values[-1]
+    choose(phone, "impacts", place=place, season="DJF")
+    found, said = (
+        whole.of_place(place).findings(),
+        phone.locator("#impacts .panel").first.inner_text(),
+    )
+    for topic in ("answer", "odds", "trust", "read"):
+        assert found[topic] in said
+    odds = whole.tables()["odds"].query("place == @place and season == 'DJF'").iloc[0]
+    assert f"{percent(odds['below'])}: under {odds['lower_edge']:.0f} mm" in said
+    assert download(phone, "impact_odds")["lower_edge"][0] == pytest.approx(odds["lower_edge"])
+    skill = whole.tables()["skill"].query("place == @place and season == 'DJF'").iloc[0]
+    assert download(phone, "impact_skill")["rpss"][0] == pytest.approx(skill["rpss"], abs=1e-5)
+    section = phone.locator("#impacts").inner_text()
+    assert section.index("places together") < section.index(whole.findings()["trust"])
+    assert whole.findings()["status"].startswith("Not current")
+    assert phone.locator("#impacts .warning").first.inner_text().startswith("Not current")
+
+
+def impacts_page(browser, folder, impacts=None):
+    """A page with only its section on impacts, which is quicker to make than a whole one."""
+    drawn = draw(impacts_section(checked_additions(impacts=impacts)), "impacts")
+    drawn["headline"] = Drawn("", [], [])
+    frame = {"issue": "", "version": "", "yours": {}, "folded": {}, "own_notes": []}
+    page = render(
+        "page", drawn=drawn, open={"impacts": "Impacts"}, indices=["ONI"], assets=assets(), **frame
+    )
+    (folder / "impacts.html").write_text(page, "utf-8")
+    tab = browser.new_page()
+    tab.goto((folder / "impacts.html").as_uri())
+    settle(tab)
+    assert tab.evaluate(UNDRAWN) == []
+    return tab
+
+
+def test_the_first_run_maps_the_worlds_odds_and_any_country_can_be_picked(browser, tmp_path):
+    tab = impacts_page(browser, tmp_path)
+    maps = ek.run_impacts("world_rain", season="DJF").maps().isel(season=0, coming=0)
+    cells = download(tab, "impact_map").set_index(["lat", "lon"])
+    assert cells["has_skill"].sum() == (maps["has_skill"] == 1).sum() > 0
+    assert cells["likeliest"].str.startswith("Below").sum() == (maps["likeliest"] == -1).sum()
+    below = maps["chance"].sel(tercile="below", lat=2.5, lon=-77.5).item()
+    assert cells["below"][2.5, -77.5] == pytest.approx(below, abs=0.005)
+    plot = tab.locator("figure.impact_map .plot")
+    assert plot.evaluate("(plot) => plot.layout.shapes[1].path.split('M').length") > 177  # coasts
+    plot.press("Home")
+    assert "Below normal: " in tab.locator("figure.impact_map .readout").inner_text()
+    choose(tab, "impacts", place="Kenya")
+    odds = ek.run_impacts("world_rain", season="DJF", areas="countries").of_place("Kenya")
+    above = odds.tables()["odds"]["above"][0]
+    assert f"{percent(above)}: over " in tab.locator("figure.impact_odds").inner_text()
+    tab.close()
+
+
+def test_districts_are_mapped_and_a_dry_season_says_so(browser, tmp_path):
+    rain = ek.load("us_rain").isel(place=0, drop=True)
+    grid = rain.expand_dims(lat=[25.0, 30], lon=[-85.0, -80]).copy()
+    grid[0] = grid[0].where(grid["time"].dt.month.isin([6, 7, 8]), 0)
+    areas = {"Wet": shapely.box(-87, 28, -78, 32), "Desert": shapely.box(-87, 23, -78, 27)}
+    tab = impacts_page(browser, tmp_path, ek.run_impacts(grid, season="DJF", areas=areas))
+    classes = download(tab, "impact_map").set_index("place")["likeliest"]
+    assert classes["Desert"] == "Too dry for odds"
+    assert tab.locator("figure.impact_map .shapelayer path").count() >= 3  # with the land
+    choose(tab, "impacts", place="Desert")
+    assert "too dry" in tab.locator("figure.impact_chances").inner_text()
+    assert not tab.locator("figure.impact_chances .plot").is_visible()
+    tab.close()
 
 
 def test_a_link_shows_the_view_that_was_chosen(browser, phone):
@@ -173,7 +255,9 @@ def test_a_link_shows_the_view_that_was_chosen(browser, phone):
     settle(tab)
     assert tab.locator("[name=index]:checked").input_value() == "RONI"
     assert tab.locator("#past .verdict").inner_text().startswith("In March 2010")
-    assert tab.locator("#past .verdict").inner_text() == phone.locator("#past .verdict").inner_text()
+    assert (
+        tab.locator("#past .verdict").inner_text() == phone.locator("#past .verdict").inner_text()
+    )
     assert tab.locator("figure.events:visible").count() == 1
     assert 0 < tab.locator("#past").bounding_box()["y"] < 100
     tab.close()
@@ -207,9 +291,9 @@ def test_forecasters_are_compared_on_one_phase(phone, synthetic):
     cells = phone.locator("figure.forecasts_compared tbody tr").nth(3).locator("th, td")
     shown = dict(zip(headings, cells.all_text_contents(), strict=True))
     assert shown["Season"] == "Jul–Sep 2022"
-    for index in ("ONI", "RONI"):
-        chance = ek.best_outlook(index=index.lower()).probability.sel(lead=3, category="la_nina")
-        assert shown[f"ensokit ({index})"] == percent(chance.item())
+    for outlook in (ek.best_outlook(), ek.best_outlook(index="roni")):
+        chance = outlook.probability.sel(lead=3, category="la_nina")
+        assert shown[f"ensokit ({index_label(outlook.data)})"] == percent(chance.item())
 
 
 def test_downloads_hold_numbers_with_the_issue_and_index_under_distinct_names(phone):
@@ -334,6 +418,7 @@ def test_the_printed_page_has_every_figure_at_the_papers_width(phone, report):
     assert phone.locator("figure.reliability .plot").is_visible()
     assert phone.evaluate(UNDRAWN) == []
     assert phone.evaluate(ILLEGIBLE) == []
+    assert phone.evaluate(OVERFLOWING) == []
     phone.emulate_media(media="screen")
     phone.set_viewport_size(PHONE)
     phone.evaluate("dispatchEvent(new Event('afterprint'))")

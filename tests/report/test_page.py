@@ -28,7 +28,7 @@ def test_the_built_in_record_gives_a_whole_report(run, home, tmp_path):
     assert "kelvin" in page.xpath("string(//details[@open])")
     assert "Apr–Jun 2027" in text(page, "headline")
     assert "1949-12 to 2026-10" in text(page, "evolution")
-    assert "Florida 4" in text(page, "impacts")
+    assert "cells together" in text(page, "impacts")
     assert "November 2026" in text(page, "headline")
     for section in ("forecasts", "record", "models", "evolution", "impacts"):
         assert "not at hand" not in text(page, section)
@@ -53,7 +53,9 @@ def test_a_users_outcome_takes_the_place_of_the_example(run, synthetic, tmp_path
 
 
 def test_a_past_issue_by_another_definition_comes_first(run, synthetic, tmp_path):
-    printed = run("report", "--issue", "2015-06", "--definition", "jma", "--out", tmp_path / "a.html")
+    printed = run(
+        "report", "--issue", "2015-06", "--definition", "jma", "--out", tmp_path / "a.html"
+    )
     page = html.parse(tmp_path / "a.html").getroot()
     found = ek.best_outlook(issue="2015-06", definition="jma").findings()
     assert page.xpath("//input[@name='index']/@value") == ["JMA", "ONI", "RONI"]

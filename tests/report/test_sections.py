@@ -214,13 +214,13 @@ def test_unfit_inputs_are_refused_by_name(home, tmp_path):
 
 
 def test_the_command_the_api_and_the_page_agree(synthetic, run, tmp_path):
-    ek.write_report(tmp_path / "page.html")
+    found = ek.run_impacts("us_rain", place="Florida 4", season="DJF")
+    ek.write_report(tmp_path / "page.html", impacts=found)
     page = html.unescape((tmp_path / "page.html").read_text("utf-8"))
-    example = {"place": "Florida 4", "season": "DJF"}
-    trust = ek.run_impacts("us_rain", **example).findings()["trust"]
-    assert "With ENSO forecast 3 months ahead" in trust
-    assert trust in page
-    assert trust in run("impacts", "us_rain", "--place", example["place"], "--season", "DJF")
+    printed = run("impacts", "us_rain", "--place", "Florida 4", "--season", "DJF")
+    for topic in ("answer", "odds", "years", "trust", "read"):
+        assert found.findings()[topic] in page
+        assert found.findings()[topic] in printed
     outlook = ek.best_outlook()
     for topic in ("recent", "trust"):
         assert outlook.findings()[topic] in page

@@ -17,7 +17,6 @@ from ensokit.report.sections import (
     evolution,
     forecasts,
     headline,
-    impacts,
     leaderboard,
     models,
     ocean,
@@ -27,6 +26,7 @@ from ensokit.report.sections import (
     sea,
     sources,
 )
+from ensokit.report.sections.impacts import whole as impacts
 from ensokit.workflows.report.section import Section
 
 _CONTENT: dict[str, Callable[[Any], dict[str, Any]]] = {

@@ -1,4 +1,4 @@
-"""A grid as a part of the page, with coasts and borders."""
+"""A grid or districts as a part of the page, with coasts and borders."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,6 +9,7 @@ import pandas as pd
 from ensokit.core.arrays import Floats
 from ensokit.report.parts import Axis, Map, Text
 
+_MARGIN = 0.03  # around districts, as a share of their width
 _DETAIL = 1500  # steps across a map, finer than which an outline is not drawn
 
 
@@ -21,7 +22,6 @@ def grid_map(
     colours: Sequence[str] | Mapping[str, str],
     *,
     borders: Mapping[str, Any],
-    point: str = "",
     dots: Mapping[str, str] = {},
     of_sea: bool = False,
 ) -> Map:
@@ -41,15 +41,66 @@ def grid_map(
         Axis("lon", format="longitude", limits=across),
         Axis("lat", format="latitude", limits=upward),
         z,
-        list(colours.items()) if isinstance(colours, Mapping) else colours,
+        _in_order(colours),
         lons=lons.tolist(),
         lats=lats.tolist(),
         land=_land(borders, across, upward),
-        point=point,
         dots=dots,
         of_sea=of_sea,
         wide=True,
     )
+
+
+def district_map(
+    name: str,
+    title: str,
+    caption: Text,
+    rows: pd.DataFrame,
+    z: Axis,
+    colours: Sequence[str] | Mapping[str, str],
+    points: Floats,
+    owners: Sequence[str],
+    borders: Mapping[str, Any],
+    dots: Mapping[str, str],
+) -> Map:
+    """A `Map` of a table with a row for each ``place``.
+
+    ``points`` are the outlines ``(point, 2)``, east then north, in which NaN ends each ring.
+    ``owners`` names the place of each point.
+    """
+    ends = np.flatnonzero(np.isnan(points[:, 0])).tolist()
+    areas: dict[str, str] = {}
+    centres: dict[str, Floats] = {}
+    for ring, end in zip(np.split(points, np.add(ends[:-1], 1)), ends, strict=True):
+        place = str(owners[end])
+        areas[place] = areas.get(place, "") + _path(ring[:-1])
+        centres.setdefault(place, (ring[:-1].min(0) + ring[:-1].max(0)) / 2)  # of the largest ring
+    middles = pd.DataFrame(centres, ["lon", "lat"]).T.astype(float).round(3).rename_axis("place")
+    (west, south), (east, north) = np.nanmin(points, 0).tolist(), np.nanmax(points, 0).tolist()
+    margin = _MARGIN * (east - west)
+    across, upward = (west - margin, east + margin), (south - margin, north + margin)
+    return Map(
+        name,
+        title,
+        caption,
+        rows.dropna(subset=z.column).merge(middles.reset_index()),
+        Axis("lon", format="longitude", limits=across),
+        Axis("lat", format="latitude", limits=upward),
+        z,
+        _in_order(colours),
+        land=_land(borders, across, upward),
+        areas=areas,
+        dots=dots,
+        wide=True,
+    )
+
+
+def _in_order(colours: Sequence[str] | Mapping[str, str]) -> Any:
+    return list(colours.items()) if isinstance(colours, Mapping) else colours
+
+
+def _path(ring: Floats) -> str:
+    return "M" + "L".join(f"{lon:.6g},{lat:.6g}" for lon, lat in ring.tolist()) + "Z"
 
 
 def _extent(centres: Floats) -> tuple[float, float]:
@@ -69,6 +120,5 @@ def _land(
     for turn in (-360, 0, 360):
         box = shapely.box(west - turn, south, east - turn, north)
         for piece in pieces[shapely.intersects(pieces, box)]:
-            corners = (f"{lon + turn:.2f},{lat:.2f}" for lon, lat in piece.exterior.coords)
-            rings.append(f"M{'L'.join(corners)}Z")
+            rings.append(_path(shapely.get_coordinates(piece.exterior) + np.array([turn, 0])))
     return "".join(rings)

@@ -43,7 +43,7 @@ def packed_panel(panel: Panel) -> str:
 
 
 def _packed(content: bytes) -> str:
-    return b64encode(gzip.compress(content, compresslevel=3, mtime=0)).decode()
+    return b64encode(gzip.compress(content, compresslevel=6, mtime=0)).decode()
 
 
 def _fingerprint(script: bytes) -> str:

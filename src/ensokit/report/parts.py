@@ -110,8 +110,9 @@ class Map(Part):
     """The cells of a grid on ``lons`` and ``lats``, with the outline of the ``land``.
 
     ``colours`` run between the limits of ``z``, or are pairs of a name in ``z`` and its colour.
-    ``point`` is a column to read out in place of the value. ``dots`` gives the label of each
-    column that marks cells. A map ``of_sea`` has the land on top. `grid_map` makes one.
+    ``details`` are more columns to read out. ``dots`` gives the label of each column that marks
+    cells. A map ``of_sea`` has the land on top. One of districts has no grid, but the outline of
+    each ``place`` in ``areas``. Outlines are SVG paths in degrees; see `maps.py`.
     """
 
     x: Axis
@@ -119,12 +120,13 @@ class Map(Part):
     z: Axis
     colours: Sequence[str] | Sequence[tuple[str, str]]
     _: KW_ONLY
-    lons: Sequence[float]
-    lats: Sequence[float]
     land: str
-    point: str
     dots: Mapping[str, str]
-    of_sea: bool
+    lons: Sequence[float] = ()
+    lats: Sequence[float] = ()
+    areas: Mapping[str, str] = field(default_factory=dict)
+    details: Sequence[Axis] = ()
+    of_sea: bool = False
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,8 @@ class Panel:
 
     ``choices`` has a row for each choice, and ``controls`` the label of each column to choose by;
     the page's switch chooses by ``index``. Every table is filtered on the columns that it shares
-    with ``choices``, in which an empty cell suits any choice.
+    with ``choices``, in which an empty cell suits any choice. The ``verdict`` and then the
+    paragraphs of ``prose`` stand above the parts.
     """
 
     parts: Sequence[Part]
@@ -141,6 +144,7 @@ class Panel:
     choices: pd.DataFrame | None = None
     first: Mapping[str, object] = field(default_factory=dict)
     verdict: Text = ""
+    prose: Text = ""
 
 
 def chosen_by(part: Part, controls: Mapping[str, str], **first: object) -> Panel:

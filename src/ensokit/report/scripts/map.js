@@ -1,6 +1,7 @@
 // A grid with its coasts and borders, at one scale in both directions.
 
-const LAND = "#e4e1da";
+const LAND = "#d3d0c9";
+const SEA = "#e6eef8";
 const BORDER = { color: "#505862", width: 0.6 };
 const TALLEST_MAP = 560;
 const DOT = { kind: "dots", colour: "#1c2127", dash: "", symbol: "circle", opacity: 1 };
@@ -47,13 +48,47 @@ function mapCells(map, rows, classes) {
   return { ...trace, ...scale, showscale: false, hoverongaps: false };
 }
 
+function blended({ z, colours }, value) {
+  const [low, high] = z.limits;
+  const place = Math.max(0, Math.min(1, (value - low) / (high - low))) * (colours.length - 1);
+  const [from, to] = [Math.floor(place), Math.ceil(place)].map((k) => colours[k]);
+  const channel = (hex, k) => parseInt(hex.slice(1 + 2 * k, 3 + 2 * k), 16);
+  const mixed = [0, 1, 2].map((k) => channel(from, k) + (place % 1) * (channel(to, k) - channel(from, k)));
+  return `rgb(${mixed.map(Math.round)})`;
+}
+
+function districts(map, rows, classes) {
+  const colour = (value) => (classes.length ? new Map(classes).get(value) : blended(map, value));
+  return rows.map((row) => ({
+    type: "path",
+    path: map.areas[row.place],
+    fillcolor: colour(row[map.z.column]),
+    line: BORDER,
+    layer: "below",
+  }));
+}
+
+// Unseen points, which answer to the pointer and carry any colour bar.
+function districtCentres(map, rows, classes) {
+  const [x, y, color] = ["lon", "lat", map.z.column].map((name) => rows.map((row) => row[name]));
+  const { zmin: cmin, zmax: cmax, colorscale, colorbar } = classes.length ? {} : colourScale(map);
+  const scale = classes.length ? {} : { color, cmin, cmax, colorscale, colorbar };
+  return { x, y, mode: "markers", marker: { ...scale, size: 0.1 }, hoverinfo: "none" };
+}
+
 function mapStops(map, rows) {
+  const line = (row, axis) => ({
+    text: axis.title ? `${axis.title}: ${valueWords(row, axis)}` : row[axis.column],
+  });
   return rows.map((row) => ({
     x: row.lon,
     y: row.lat,
-    heading: `${inDegrees(row.lat, "latitude")} ${inDegrees(row.lon, "longitude")}`,
+    heading: row.place ?? `${inDegrees(row.lat, "latitude")} ${inDegrees(row.lon, "longitude")}`,
     rows: [row],
-    lines: [{ text: map.point ? row[map.point] : `${map.z.title}: ${valueWords(row, map.z)}` }],
+    get lines() {
+      const known = [map.z, ...map.details].filter((axis) => row[axis.column] !== null);
+      return known.map((axis) => line(row, axis));
+    },
   }));
 }
 
@@ -65,10 +100,12 @@ function drawMap(figure, map, rows, readout) {
   const margin = { l: 42, r: classes.length ? 20 : 68, t: 8, b: 24, autoexpand: false };
   const room = plot.clientWidth - margin.l - margin.r;
   const height = Math.max(60, Math.min(TALLEST_MAP, (room * span(map.y)) / span(map.x)));
+  const isGrid = map.lons.length > 0;
   const cell = Math.min(room / map.lons.length, height / map.lats.length);
+  const size = Math.max(1.5, Math.min(7, cell / 2.8));
   const dotted = Object.keys(map.dots).map((column) => {
     const marked = rows.filter((row) => row[column]);
-    const marker = { color: DOT.colour, size: Math.max(1.5, Math.min(6, cell / 3.5)) };
+    const marker = { color: DOT.colour, size, line: { color: "white", width: size > 3 ? 0.7 : 0 } };
     const [x, y] = ["lon", "lat"].map((axis) => marked.map((row) => row[axis]));
     return { x, y, mode: "markers", marker, hoverinfo: "skip" };
   });
@@ -77,19 +114,23 @@ function drawMap(figure, map, rows, readout) {
     ...plainLayout(plot.clientWidth),
     height: height + margin.t + margin.b,
     margin,
+    plot_bgcolor: map.of_sea ? "white" : SEA,
     hovermode: "closest",
-    xaxis: degreeAxis(map.x, Math.min(room, cell * map.lons.length) / 70),
+    hoverdistance: 80,
+    xaxis: degreeAxis(map.x, Math.min(room, (height * span(map.x)) / span(map.y)) / 70),
     yaxis: { ...degreeAxis(map.y, Math.max(2, height / 45)), scaleanchor: "x" },
-    shapes: map.land && [
+    shapes: [
       { ...land, fillcolor: LAND, line: { width: 0 }, layer: map.of_sea ? "above" : "below" },
-      { ...land, line: BORDER },
-    ],
+      ...(isGrid ? [{ ...land, line: BORDER }] : districts(map, rows, classes)),
+    ].filter((shape) => shape.path),
   };
-  Plotly.react(plot, [mapCells(map, rows, classes), ...dotted], layout, CONFIG);
+  Plotly.react(plot, [(isGrid ? mapCells : districtCentres)(map, rows, classes), ...dotted], layout, CONFIG);
   const key = [
-    ...classes.map(([name, colour]) => element("li", swatch("bars", colour), name)),
+    ...classes
+      .filter(([name]) => rows.some((row) => row[map.z.column] === name))
+      .map(([name, colour]) => element("li", swatch("cell", colour), name)),
     ...Object.values(map.dots).map((label) => element("li", markSwatch(DOT), label)),
-    ...(map.of_sea ? [] : [element("li", swatch("bars", LAND), "Land without data")]),
+    ...(map.of_sea ? [] : [element("li", swatch("cell", LAND), "Land without data")]),
   ];
   figure.querySelector(".key").replaceChildren(...key);
   readout.reset(mapStops(map, rows));

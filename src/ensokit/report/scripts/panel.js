@@ -28,8 +28,9 @@ class Figure {
     this.choice = choice;
     this.rows = rowsOf(part.table, choice);
     this.drawnWidth = 0;
-    node.querySelector(".caption").textContent = textOf(part.caption, choice);
+    node.querySelector(".caption").textContent = textsOf(part.caption, choice).join(" ");
     node.classList.toggle("empty", !this.rows.length);
+    node.hidden = !this.rows.length && !node.querySelector(".caption").textContent;
     if (part.type === "TablePart") fillTable(node, part, this.rows);
   }
 
@@ -72,7 +73,7 @@ class Panel {
   // Each control offers what the ones before it allow, and keeps the reader's wish if it can.
   choose(wishes) {
     Object.assign(this.wanted, wishes);
-    const { choices, verdict } = this.declared;
+    const { choices, verdict, prose } = this.declared;
     const indices = (choices && columnOf(choices, "index")?.values) ?? [];
     let rows = choices ? rowsOf(choices, { index: closest(indices, this.wanted.index) }) : [{}];
     this.chosen = {};
@@ -85,7 +86,10 @@ class Panel {
       rows = rows.filter((row) => row[select.name] === value);
       this.chosen[select.name] = value;
     }
-    this.node.querySelector(".verdict").textContent = textOf(verdict, rows[0]);
+    const paragraphs = textsOf(prose, rows[0]).map((text) => element("p", ...withCode(text)));
+    const answer = withCode(textsOf(verdict, rows[0]).join("\n"));
+    this.node.querySelector(".verdict").replaceChildren(...answer);
+    this.node.querySelector(".prose").replaceChildren(...paragraphs);
     for (const figure of this.figures) figure.show(rows[0]);
   }
 }

@@ -18,9 +18,14 @@ function rowsOf(table, choice = {}, { saved = false } = {}) {
   );
 }
 
-function textOf(text, choice) {
-  if (typeof text === "string") return text;
-  return rowsOf(text, choice).map((row) => row.text).join(" ");
+function textsOf(text, choice) {
+  if (typeof text === "string") return text ? [text] : [];
+  return rowsOf(text, choice).map((row) => row.text).filter(Boolean);
+}
+
+// Text as nodes, with its `commands` set as code.
+function withCode(text) {
+  return text.split("`").map((piece, k) => (k % 2 ? element("code", piece) : piece)).filter(Boolean);
 }
 
 function distinct(values) {

@@ -33,11 +33,11 @@ def content(section: ForecastsSection) -> dict[str, Any]:
         "written": today.isoformat(),
         "written_in_words": f"{today.day} {months.month_label(months.ordinal(today))}",
         "leads": LEADS,
-        "screens": {index: _screen(shown) for index, shown in section.outlooks.items()},
+        "screens": {index: _screen(index, shown) for index, shown in section.outlooks.items()},
     }
 
 
-def _screen(shown: ShownOutlook) -> dict[str, Any]:
+def _screen(index: str, shown: ShownOutlook) -> dict[str, Any]:
     outlook, found = shown.outlook, shown.findings
     cautions = outlook.cautions()
     cautions.pop("not_current", None)
@@ -51,7 +51,7 @@ def _screen(shown: ShownOutlook) -> dict[str, Any]:
         "expiry": months.label(expiry),
         "expiry_in_words": months.month_label(expiry),
         "is_old": not months.is_current(outlook.issue),
-        "now": _now(shown),
+        "now": _now(index, shown),
         "seasons": [_season(outlook, lead) for lead in leads],
         "recent": found.get("recent", ""),
         "cpc": found.get("cpc", ""),
@@ -61,10 +61,10 @@ def _screen(shown: ShownOutlook) -> dict[str, Any]:
     }
 
 
-def _now(shown: ShownOutlook) -> dict[str, str]:
+def _now(index: str, shown: ShownOutlook) -> dict[str, str]:
     present, definition = shown.outlook.present, shown.outlook.settings.definition
     value = round_decimal(present.value)
-    normal = "normal, compared with the rest of the tropics" if shown.title == "RONI" else "normal"
+    normal = "normal, compared with the rest of the tropics" if index == "RONI" else "normal"
     side = f"this much {'warmer' if value > 0 else 'cooler'} than" if value else "as warm as"
     meaning = shown.findings.get("definition") or (
         f"The central tropical Pacific was {side} {normal}, by "

@@ -133,7 +133,7 @@ def forecasts_section(
         history = outlook.data["history"].dropna("time")
         if index in pasts and (past := pasts[index].past) is not None:
             ours[index] = _index_forecasts(index.lower(), outlook, past)
-            if outlook.settings.newest:  # a past outlook shows what was known then
+            if _continues(outlook, ours[index].observed):
                 history = ours[index].observed.reindex_like(history)
         shown[index] = ShownOutlook(outlook, outlook.findings(), outlook.tables(), history)
     parts = [*outlooks.values(), *pasts.values()]
@@ -171,12 +171,19 @@ def _observed(published: xr.DataArray, outlook: Outlook) -> xr.DataArray:
 
     The latest season is always the outlook's, because its sentences quote that value.
     """
-    if not outlook.settings.newest:
+    if not _continues(outlook, published):
         return published
     history = outlook.data["history"].dropna("time")
     seasons = months.ordinals(history["time"].values)
     newer = history[seasons >= min(seasons[-1], last_month(published) + 1)]
     return on_months(newer.combine_first(published)).assign_attrs(published.attrs)
+
+
+def _continues(outlook: Outlook, record: xr.DataArray) -> bool:
+    """Whether an outlook is the newest, and starts from the data set of a record."""
+    return (
+        bool(outlook.settings.newest) and describe(outlook.data).dataset == describe(record).dataset
+    )
 
 
 def _unlike_ours(forecast: xr.Dataset) -> str:

@@ -121,7 +121,8 @@ def _calibration(archives: dict[str, xr.Dataset], past: xr.Dataset) -> Calibrati
     oni = inputs.observations("oni")
     cases = match({**archives, "ensokit": past}, oni, leads=_SHARED_LEADS)
     rule = trigger(next(iter(archives.values())), oni, leads=TRIGGER_LEADS)
-    return Calibration(cases, cases.by_year(), cases.reliability(), cases.confidence(), rule)
+    by_year = pd.concat([cases.by_year(*pair) for pair in combinations(cases.names, 2)])
+    return Calibration(cases, by_year, cases.reliability(), cases.confidence(), rule)
 
 
 def _own_record(name: str, forecast: xr.Dataset, archives: dict[str, xr.Dataset]) -> OwnRecord:

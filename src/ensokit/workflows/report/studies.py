@@ -1,6 +1,7 @@
 """The sections that are one command's result: models, evolution, impacts, leaderboard and data."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -25,13 +26,14 @@ from ensokit.verification.ranking import model_scores
 from ensokit.workflows import inputs
 from ensokit.workflows.benchmark import ISSUES as BENCHMARK_ISSUES
 from ensokit.workflows.benchmark import run_benchmark
+from ensokit.workflows.impacts import COUNTRIES
 from ensokit.workflows.report.additions import RIVALS, Additions, impacts_of
 from ensokit.workflows.report.forecasts import SHOWN_ISSUES, stored
 from ensokit.workflows.report.section import Section, gathers
 
 # The first of these that is stored is shown; `ensokit diagnose` takes any of the others.
 _ENSEMBLES = "nmme_ccsr", "nmme_june", "seas5", "cfsv2"
-_EXAMPLE, _PLACE, _SEASON = "us_rain", "Florida 4", "DJF"
+_EXAMPLE = "world_rain"
 _LEADS = "1-2,3-5,6-8"  # which every entrant reaches
 
 
@@ -118,8 +120,11 @@ def data_section(own: Additions) -> DataSection:
 
 @dataclass
 class ImpactsSection(Section):
+    """The user's outcome; or as the example, the world's rain on a grid and by country."""
+
     is_example: bool
     impacts: Impacts | None = None
+    countries: Impacts | None = None
     borders: dict[str, Any] = field(default_factory=borders)
 
 
@@ -129,7 +134,12 @@ def impacts_section(own: Additions) -> ImpactsSection:
         return ImpactsSection(False, own.impacts)
     section = ImpactsSection(True)
     with section.optional("the example of impacts", f"impacts {_EXAMPLE}"):
-        section.impacts = impacts_of(_EXAMPLE, own.choices, place=_PLACE, season=_SEASON)
+        with collect_notes():  # the first screen gives them
+            issue = own.choices.outlook().issue
+        # The first of DJF, MAM, JJA and SON that is centred after the issue.
+        season = months.season_label((issue + 3) // 3 * 3).split()[0]
+        run = partial(impacts_of, _EXAMPLE, own.choices, season=season)
+        section.impacts, section.countries = run(), run(areas=COUNTRIES)
     return section
 
 

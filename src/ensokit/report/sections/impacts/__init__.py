@@ -1,0 +1,1 @@
+"""What ENSO means for an outcome: the answer, its maps, and the odds at any one place."""
