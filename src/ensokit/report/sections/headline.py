@@ -18,8 +18,8 @@ from ensokit.verification.verdicts import Standing, judge
 from ensokit.workflows.report.forecasts import ForecastsSection, ShownOutlook
 
 LEADS = 3, 6
-# The other cautions are folded, and the warning on age stands for ``not_current``.
-GRAVE_CAUTIONS = "late_observations", "beyond_record"
+# These cautions are folded. The warning on age stands for ``not_current``.
+MINOR_CAUTIONS = "previous_plume", "previous_start", "left_out"
 HIGH_SKILL = 0.5  # RPSS
 _FULL_NAMES = {
     "ONI": "the Oceanic Niño Index (ONI)",
@@ -55,8 +55,8 @@ def _screen(index: str, shown: ShownOutlook) -> dict[str, Any]:
         "seasons": [_season(outlook, lead) for lead in leads],
         "recent": found.get("recent", ""),
         "cpc": found.get("cpc", ""),
-        "cautions": [text for code, text in cautions.items() if code in GRAVE_CAUTIONS],
-        "other_cautions": [text for code, text in cautions.items() if code not in GRAVE_CAUTIONS],
+        "cautions": [text for code, text in cautions.items() if code not in MINOR_CAUTIONS],
+        "other_cautions": [text for code, text in cautions.items() if code in MINOR_CAUTIONS],
         "fan": fan(shown),
     }
 

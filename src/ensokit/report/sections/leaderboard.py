@@ -27,7 +27,7 @@ _DASHES: Final = "solid", "dash", "dot"
 _YOURS = [Mark("line", OBSERVED, width=3, dash=dash) for dash in _DASHES]
 _CHOICE = ["entrant", "leads"]
 _ALL_LEADS = "1-8"
-_GROUPS = {"issued": "in real time", "past-only": "of the reruns", "other": "of the others"}
+_GROUPS = {"issued": "in real time", "past-only": "among reruns", "other": "among the others"}
 _SCORES = {
     "rpss": ("Skill (RPSS)", "How good the chances were: 1 is perfect."),
     "correlation": ("Correlation", "How well the forecast followed the index: 1 is perfect."),
@@ -59,10 +59,10 @@ def _evidence(table: pd.DataFrame) -> "pd.Series[str]":
 
 def _ranks(board: pd.DataFrame, yours: list[str]) -> Panel:
     board = _named(board).sort_values("entrant", key=lambda name: ~name.isin(yours), kind="stable")
-    rank = board["rank"].map("{:.0f} ".format, na_action="ignore").fillna("None ")
+    rank = board["rank"].map("{:.0f} ".format, na_action="ignore")
     judged = board["verdict"].str.capitalize() + ": " + _evidence(board)
     table = board[["entrant", "leads", "years"]].assign(
-        standing=rank + board["group"].map(_GROUPS),
+        standing=(rank + board["group"].map(_GROUPS)).fillna("No rank"),
         judged=judged.where(board["verdict"] != ""),
         **{key: board[key].map("{:z.2f}".format, na_action="ignore") for key in _SCORES},
     )
@@ -87,7 +87,7 @@ def _against_each(yours: list[str], board: pd.DataFrame, pairs: pd.DataFrame) ->
         "Your forecast against each of the others",
         "The ratio is your error divided by theirs, with its 95% interval. Below 1 is better.",
         table,
-        {"against": "Against", "n": "Cases", "verdict": "Yours is", "evidence": "Evidence"},
+        {"against": "Against", "n": "Cases", "verdict": "Verdict on yours", "evidence": "Evidence"},
         wide=True,
         saved=pairs,
     )

@@ -133,10 +133,10 @@ def _own_record(name: str, forecast: xr.Dataset, archives: dict[str, xr.Dataset]
         with collect_notes() as notes:  # they hold only if the comparison can be made
             cases = match({name: forecast, **archives}, observed)
             verdicts = [cases.verdict(name) if archives else cases.verdict()]
-    except InputError as refusal:
+    except InputError:
         cases = match({name: forecast}, observed)
-        verdicts = [cases.verdict(), "It is scored alone."]
-        notes = [f"It cannot be compared with the agencies' forecasts: {refusal}."]
+        verdicts = [cases.verdict(), "Here it is scored alone; see the leaderboard for its rivals."]
+        notes = []
     for message in notes:
         note(message)
     return OwnRecord(cases, verdicts, cases.skill("lead"))

@@ -15,7 +15,6 @@ from ensokit.report.sections.impacts.places import FIRST_TOPICS, labels, place_p
 from ensokit.workflows.report.studies import ImpactsSection
 
 MOST_PLACES = 1000  # that can be chosen one by one
-_NARROW = 4  # columns of a table that fits in half the page
 # The result's table behind each printed one, by the start of its title.
 _BEHIND = {
     "Skill": "skill",
@@ -68,7 +67,7 @@ def _brief(
         words.round(2),
         columns,
         PHASE_KEYS,
-        wide=len(columns) > _NARROW,
+        wide=True,
         saved=saved.assign(**labels(impacts)),
     )
     return Panel([part])
