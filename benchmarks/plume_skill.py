@@ -123,11 +123,15 @@ def show(header: str, *table: tuple[str, ...]) -> None:
         print(f"| {' | '.join(row)} |", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def arguments(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--grid", type=Path)
-    given = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    given = arguments(__doc__)
     warnings.simplefilter("ignore", ek.DataNote)
     columns = " | `plume` | `multivariate` | `consolidated`"
     oni = ek.read_series(given.data / "observed/cpc/oni_v5_toAMJ2026.ascii.txt")

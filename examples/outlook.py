@@ -17,7 +17,7 @@ def panels(result):
 
 def main():
     _, out = folders(__doc__)
-    result = ek.outlook(ek.load("oras5"), issue="2024-04")
+    result = ek.best_outlook(issue="2024-04")
     print(result.summary())
     save(panels(result), out / "outlook.png", dpi=110)
 

@@ -30,8 +30,8 @@ def test_the_forecasts_and_the_plume(gridded):
     forecasts = {name: run(name).forecast() for name in names}
     oni = ek.load("oni", vintage="ERSSTv5")
     pinned = {
-        "2003-01:2020-12": [0.2825, 0.2632, 0.2556],
-        "2021-01:2026-04": [0.21865, 0.3036, 0.2160],
+        "2003-01:2020-12": [0.2825, 0.2632, 0.2559],
+        "2021-01:2026-04": [0.21865, 0.3036, 0.21515],
     }
     for issues, crps in pinned.items():
         skill = ek.match(forecasts, oni, issues=issues, leads="1-8").skill()
@@ -41,10 +41,10 @@ def test_the_forecasts_and_the_plume(gridded):
 def test_the_forecasts_with_an_ensemble(gridded):
     oni = ek.load("oni", vintage="ERSSTv5")
     seas5 = ek.run_hindcast("consolidated", issues="2003-01:2026-04", add="seas5", without="nmme")
-    assert ek.match(seas5.forecast(), oni, leads="1-4").skill()["crps"].item() == approx(0.1689, 4)
+    assert ek.match(seas5.forecast(), oni, leads="1-4").skill()["crps"].item() == approx(0.1692, 4)
     nmme = ek.run_hindcast("consolidated", issues="2003-01:2025-06").forecast()
     junes = nmme.isel(issue=slice(5, None, 12))
-    assert ek.match(junes, oni, leads="1-8").skill()["crps"].item() == approx(0.2479, 4)
+    assert ek.match(junes, oni, leads="1-8").skill()["crps"].item() == approx(0.2485, 4)
 
 
 def test_the_odds_of_countries_rain(shared):
@@ -67,11 +67,11 @@ def test_the_outlook_of_november_2026(gridded):
     found = outlook.data.sel(lead=[0, 2, 4, 6, 8])
     assert (outlook.settings.model, outlook.settings.plume_issue) == ("consolidated", "2026-10")
     assert outlook.present.value == approx(2.493, 3)
-    assert found["mean"].values == approx([2.912, 2.860, 1.9145, 1.019, 0.304], 3)
-    assert found["sd"].values == approx([0.194, 0.400, 0.445, 0.5366, 0.724], 3)
-    assert found["plume_mean"].values[1:] == approx([2.922, 1.949, 1.209, 0.584], 3)
+    assert found["mean"].values == approx([2.894, 2.886, 2.030, 1.0744, 0.302], 3)
+    assert found["sd"].values == approx([0.1934, 0.402, 0.448, 0.539, 0.727], 3)
+    assert found["plume_mean"].values[1:] == approx([2.9345, 2.131, 1.2844, 0.580], 3)
     assert found["statistical_mean"].values == approx([2.850, 2.7274, 1.7426, 0.615, -0.244], 3)
-    assert found["other_mean"].values == approx([2.466, 2.414, 1.4805, 0.579, -0.122], 3)
-    assert found["rpss"].values == approx([0.801, 0.750, 0.554, 0.3316, 0.069], 3)
-    assert found["episode"].values == approx([0.47, 1.00], 2)
+    assert found["other_mean"].values == approx([2.447, 2.4394, 1.603, 0.626, -0.135], 3)
+    assert found["rpss"].values == approx([0.804, 0.753, 0.5684, 0.3385, 0.067], 3)
+    assert found["episode"].values == approx([0.48, 1.00], 2)
     assert found["peak"].sel(phase="el_nino", level=0.5).item() == approx(3.02, 2)

@@ -69,6 +69,12 @@ def test_the_track_record_of_a_late_source_is_that_of_a_late_source(synthetic):
     assert not np.allclose(error(late_once), error(plume))
 
 
+def test_a_hindcast_says_that_an_ensemble_had_no_part(centre):
+    with collect_notes():
+        early = ek.run_hindcast("consolidated", issues="2002-06", add=centre)
+    assert any(note.startswith("c is in none of these forecasts") for note in early.notes)
+
+
 def test_an_ensemble_serves_without_the_plume(centre):
     with collect_notes():
         found = ek.best_outlook(issue="2015-07", add=centre, without="plume")

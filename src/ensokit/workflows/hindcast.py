@@ -13,6 +13,7 @@ from ensokit.core.description import labelled
 from ensokit.core.errors import InputError, note
 from ensokit.core.months import Period
 from ensokit.core.result import keeps_notes
+from ensokit.ensembles.members import FEWEST_YEARS
 from ensokit.forecasting.choice import (
     ModelLike,
     as_model,
@@ -142,6 +143,11 @@ def run_hindcast(
     same_issues = months.ordinals(fair[max(fair)]["issue"].values)
     if isinstance(chosen, Multivariate | Consolidated) and len(observations.names) > 1:
         _note_predictors(observations, same_issues)
+    for unused in ensembles.keys() - {source for blend in blends for source in blend.sources}:
+        note(
+            f"{unused} is in none of these forecasts. An issue needs its start of that month or "
+            f"the one before, and {FEWEST_YEARS} earlier years of its hindcasts."
+        )
     if leave_out is None:
         result = Hindcast.of(name, fair, observations)
     else:

@@ -170,5 +170,7 @@ def test_refusals():
         )
     with pytest.raises(InputError, match="needs the ensemble mine"):
         ek.hindcast(ek.Consolidated("mine"), SST, split=ek.PastOnly("2015-06"))
+    with pytest.raises(InputError, match="too short for a season"):
+        blend(mine=ensemble().isel(lead=[0, 1]))
     with pytest.raises(InputError, match="name one source or more"):
         ek.Consolidated(())

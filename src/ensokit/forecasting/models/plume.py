@@ -81,7 +81,8 @@ def members(past: Past, *, since: int | None = None) -> Members:
         *plume.variables
     }:
         raise InputError(
-            'this model needs IRI\'s model plume; give inputs={"plume": ek.load("plume")}'
+            "this model needs IRI's model plume, which was left out; in Python, give "
+            'inputs={"plume": ek.load("plume")}'
         )
     issues, leads = months.ordinals(plume["issue"].values), plume["lead"].values
     wanted = np.isin(plume["target_index"].values, ["oni", "unknown"])

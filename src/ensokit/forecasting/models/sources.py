@@ -75,17 +75,12 @@ class PlumeSource:
             name: from_observations(past, self.basis, issues, mean) for name, mean in means.items()
         }
         mean = stages["anchored"]
-        spring = np.sin(2 * np.pi * (issues[:, None] + LEADS) / 12)  # 1 in April, -1 in October
         revision = np.full_like(mean, np.nan)
         follows = np.flatnonzero(np.diff(issues) == 1) + 1
         change = mean[follows, :-1] - mean[follows - 1, 1:]
         revision[follows] = change[:, LEADS.clip(1, 8) + 1]
         # There is no constant: the plume's mean error in one decade has said nothing of the next.
-        predictors = (
-            mean / 0.8,
-            mean * spring / 0.5,  # models carry events too far into spring
-            revision / 0.15,  # a consensus is slow to change its mind
-        )
+        predictors = mean / 0.8, revision / 0.15  # a consensus is slow to change its mind
         return Paths(issues, mean, np.nan_to_num(np.stack(predictors, -1)), stages)
 
 
@@ -160,6 +155,8 @@ class EnsembleSource:
         data = _ensemble(past, name)
         basis, averaging = _basis(past, name, data), describe(data).averaging or 1
         issues, leads, values = _model_means(data)
+        if not leads.size or leads[-1] + averaging // 2 < 2:
+            raise InputError(f"{name} is too short for a season; give it up to lead 2 at least")
         record = past.column(basis)
         record = three_month_mean(record) if averaging == 3 else record
         targets = issues[:, None] + leads
