@@ -145,7 +145,8 @@ def best_outlook(
         return Outlook(build().assign_attrs(given=inputs.label(obs)))
     if not all(map(is_built_in, wanted)):  # nothing would tell when its code changes
         return Outlook(build())
-    choice = issue, index, model, rule, beyond, seed, options
+    stated = {name: value for name, value in options.items() if value is not None}
+    choice = issue, index, model, rule, beyond, seed, stated
     key = manifest.entries(), choice, identity(ensembles), without
     return Outlook(cached("outlook-roni" if index == "roni" else "outlook-oni", key, build))
 
