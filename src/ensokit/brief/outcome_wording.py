@@ -88,6 +88,8 @@ def _subject(data: xr.Dataset, language: Language) -> str:
     """The user's names for the outcome and the place, which are not translated."""
     _, chosen = language.gettext, settings(data)
     name, place = outcome_name(data), str(data["place"].item())
+    if chosen.statistic == "listed":
+        return _("Chance of a year on the list")
     name = {"rain": _("Rain"), UNNAMED: _("Outcome")}.get(name, name)
     units = f" ({chosen.units})" if chosen.units else ""
     return capitalised(name) + units + ("" if place in (chosen.name, "outcome") else f", {place}")

@@ -227,5 +227,6 @@ def _category(name: str, language: Language) -> str:
         "moderate": _("moderate %(phase)s", phase=phase),
         "strong": _("strong %(phase)s", phase=phase),
         "very_strong": _("very strong %(phase)s", phase=phase),
+        "extraordinary": _("extraordinary %(phase)s", phase=phase),
     }
     return translated.get(name.removesuffix("_el_nino").removesuffix("_la_nina"), category(name))

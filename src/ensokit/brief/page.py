@@ -3,19 +3,21 @@
 from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ensokit.brief import fan, outcome_wording, outlook_wording, room
+from ensokit.brief import fan, outlook_wording, room
 from ensokit.brief.alerts import AlertRule
 from ensokit.brief.language import Language
 from ensokit.core.errors import InputError
 from ensokit.core.text import printable
 from ensokit.core.words import counted
-from ensokit.impacts.result import Impacts
 from ensokit.outlook.result import Outlook
 from ensokit.plot.colours import ENSOKIT, OBSERVED, PHASE
+
+if TYPE_CHECKING:
+    from ensokit.impacts.result import Impacts
 
 MARK = '<meta name="generator" content="ensokit brief">'
 LEAST_FOR_COMMENT = 3  # lines
@@ -46,7 +48,7 @@ class Signatory:
 
 def brief_page(
     outlook: Outlook,
-    impacts: Impacts | None,
+    impacts: "Impacts | None",
     signatory: Signatory,
     rule: AlertRule,
     language: Language,
@@ -61,7 +63,11 @@ def brief_page(
     state = Paragraph(_("The state of ENSO"), outlook_wording.state(outlook, language))
     trust = Paragraph(_("How far to trust it"), outlook_wording.trust(outlook, language))
     cautions = Paragraph(_("Keep in mind"), " ".join(outlook_wording.cautions(outlook, language)))
-    outcome = None if impacts is None else outcome_wording.outcome(impacts, outlook, language)
+    outcome = None
+    if impacts is not None:
+        from ensokit.brief import outcome_wording  # it brings SciPy, which is slow to import
+
+        outcome = outcome_wording.outcome(impacts, outlook, language)
     credit = _credit(language)
 
     parts = filter(None, [state, trust, cautions, outcome])

@@ -62,7 +62,6 @@ def report(
     """Write one web page: the outlook, past forecasts, the track record and impacts."""
     from ensokit.cli.data import refresh
     from ensokit.cli.output import say
-    from ensokit.workflows.report.additions import read_additions
     from ensokit.workflows.report.choices import OutlookChoices
 
     if brief:
@@ -87,12 +86,17 @@ def report(
         if getattr(of_impacts, ours) != getattr(ImpactsGroup, ours)
     }
     complete = refresh() if update else True
-    own = read_additions(
-        series, forecast or [], ensemble or [], impacts, asked, choices, **read, **obs_read
-    )
+    outcome = None
+    if not brief or any([impacts, choices.add, asked, read, obs_read]):
+        from ensokit.workflows.report.additions import read_additions  # slow to import
+
+        own = read_additions(
+            series, forecast or [], ensemble or [], impacts, asked, choices, **read, **obs_read
+        )
+        choices, outcome = own.choices, own.impacts
     if brief:
-        outlook = own.choices.outlook(choices.own_index or "ONI")
-        headline = write_brief(out, outlook, impacts=own.impacts, **of_brief.given())
+        outlook = choices.outlook(choices.own_index or "ONI")
+        headline = write_brief(out, outlook, impacts=outcome, **of_brief.given())
     else:
         headline = write_page(out, own, parallel=True)
     say(f"{headline}\n\nWrote {out}")

@@ -2,21 +2,24 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ensokit.brief.alerts import AlertRule
 from ensokit.brief.language import find_language
 from ensokit.brief.page import MARK, Signatory, brief_page
 from ensokit.core.pages import check_page, save_page
-from ensokit.impacts.result import Impacts
 from ensokit.outlook.result import Outlook
 from ensokit.workflows.outlook import best_outlook
+
+if TYPE_CHECKING:
+    from ensokit.impacts.result import Impacts
 
 
 def write_brief(
     path: str | os.PathLike[str],
     outlook: Outlook | None = None,
     *,
-    impacts: Impacts | None = None,
+    impacts: "Impacts | None" = None,
     issuer: str = "",
     paragraph: str = "",
     language: str | os.PathLike[str] = "en",
