@@ -12,7 +12,10 @@ from ensokit.brief.language import find_language
 from ensokit.core import months
 from ensokit.core.words import percent
 from ensokit.outlook.brief import season_table
+from ensokit.report.sections import headline
 from ensokit.verification.verdicts import Standing, judge_each
+from ensokit.workflows.report.additions import checked_additions
+from ensokit.workflows.report.forecasts import OutlookSection, forecasts_section
 
 MARKUP = "<script>alert(1)</script> {{ 7 * 7 }} %(month)s"
 
@@ -46,6 +49,20 @@ def test_the_table_is_the_commands(brief, outlook):
     bold = [cell.get("class") == "ahead" for cell in page.xpath("//tbody/tr/td[last()]")]
     assert bold == (standings == Standing.AHEAD).tolist()
     assert 0 < sum(bold) < 12
+
+
+def test_the_table_agrees_with_the_reports_first_screen(brief, outlook):
+    section = forecasts_section({"ONI": OutlookSection(outlook)}, {}, checked_additions())
+    screen, page = headline.content(section)["screens"]["ONI"], brief()
+    assert f"was {screen['now']['value']}" in text(page)
+    on_page = {season["period"]: season for season in screen["seasons"]}
+    shared = [row for row in rows(page, "chances") if row[0] in on_page]
+    assert len(shared) >= 6
+    for period, _, *chances, skill in shared:
+        said = f"{on_page[period]['likeliest']}, {on_page[period]['others']}".lower()
+        for phase, chance in zip(("la niña", "neutral", "el niño"), chances, strict=True):
+            assert f"{phase} {chance.replace('>', 'over ').replace('<', 'under ')}" in said
+        assert f"skill {skill}" in on_page[period]["record"]
 
 
 def test_the_sentences_quote_the_commands_numbers(brief, outlook):

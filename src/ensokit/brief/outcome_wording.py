@@ -166,8 +166,9 @@ def _limits(data: xr.Dataset, coming: list[xr.Dataset], language: Language) -> l
     """What a reader needs, to understand the table."""
     _, chosen = language.gettext, settings(data)
     sentences = []
+    if amounts := [text for one in coming for text in _amounts(data, one, language)]:
+        sentences.append(_("Chance of %(amounts)s.", amounts="; ".join(amounts)))
     for one in coming:
-        sentences += _amounts(data, one, language)
         if observed := int(one["months_observed"]):
             sentences.append(
                 language.ngettext(
@@ -183,8 +184,9 @@ def _limits(data: xr.Dataset, coming: list[xr.Dataset], language: Language) -> l
         sentences.append(_("The values are anomalies."))
     if chosen.statistic == "mean":
         sentences.append(_("The values are means of the months."))
-    if any(one["trend_carried"] for one in coming):
-        sentences.append(_("Normal follows the trend."))
+    if trending := [_season(data, one, language) for one in coming if one["trend_carried"]]:
+        seasons = language.listed(trending)
+        sentences.append(_("Normal follows the trend in %(seasons)s.", seasons=seasons))
     if any(one["beyond"] >= NOTABLE and one["link"] and not is_over(data, one) for one in coming):
         sentences.append(_("ENSO may go beyond anything in this record, with unknown effects."))
     return sentences
@@ -192,7 +194,7 @@ def _limits(data: xr.Dataset, coming: list[xr.Dataset], language: Language) -> l
 
 def _amounts(data: xr.Dataset, one: xr.Dataset, language: Language) -> list[str]:
     """The chance of each amount that was asked about."""
-    _, chosen, sentences = language.gettext, settings(data), []
+    _, chosen, clauses = language.gettext, settings(data), []
     for side, limit in chosen.amounts.items():
         if isinstance(limit, str):  # a percentile
             amount = _amount(data, one, float(one[f"amount_{side}"]), language)
@@ -204,14 +206,10 @@ def _amounts(data: xr.Dataset, one: xr.Dataset, language: Language) -> list[str]
             "chance": _chance(one, float(one[f"chance_{side}"]), language),
             "usual": language.chance(float(one[f"usual_{side}"])),
         }
-        below = _(
-            "Chance of under %(amount)s in %(season)s: %(chance)s (usually %(usual)s).", **values
-        )
-        above = _(
-            "Chance of over %(amount)s in %(season)s: %(chance)s (usually %(usual)s).", **values
-        )
-        sentences.append(below if side == "below" else above)
-    return sentences
+        below = _("under %(amount)s in %(season)s: %(chance)s (usually %(usual)s)", **values)
+        above = _("over %(amount)s in %(season)s: %(chance)s (usually %(usual)s)", **values)
+        clauses.append(below if side == "below" else above)
+    return clauses
 
 
 def _season(data: xr.Dataset, one: xr.Dataset, language: Language) -> str:

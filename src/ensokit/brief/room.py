@@ -12,10 +12,12 @@ _PAGE, _LINE, _GAP = 166.0, 4.1, 2.0
 
 # Widths in ems, none below that of Arial or Helvetica.
 _WIDTHS = {
-    **dict.fromkeys(" \N{NO-BREAK SPACE}.,:;!'/ijlftI", 0.28),
+    **dict.fromkeys("ijl", 0.23),
+    **dict.fromkeys(" \N{NO-BREAK SPACE}.,:;!'/ftI", 0.28),
     **dict.fromkeys("r()-", 0.34),
     **dict.fromkeys("cksvxyz°", 0.5),
-    **dict.fromkeys("abdeghnopqu0123456789–+−<>=?", 0.59),
+    **dict.fromkeys("abdeghnopqu0123456789–?", 0.565),
+    **dict.fromkeys("+−<>=", 0.59),
     **dict.fromkeys("ABCDEFGHJKLNOPQRSTUVXYZw", 0.78),
     **dict.fromkeys("mM%", 0.89),
 }
