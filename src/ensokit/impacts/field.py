@@ -83,7 +83,7 @@ def analyse(plans: list[Plan], request: Request) -> tuple[xr.Dataset, ScoreSums]
         return _Part(found.drop_vars(_YEARLY).map(_in_single_precision), pooled)
 
     # A stand-in with the size of what is held of each place while its block is worked on.
-    held = (len(plans) + 2) * plans[0].record.years.size * len(plans[0].leads) * 2
+    held = len(plans) * plans[0].record.years.size * len(plans[0].leads) * 2
     sizes = xr.Variable(("place", "held"), np.broadcast_to(False, (places, held)))
     parts = [part for _, part in map_blocks(kernel, sizes, whole="held")]
     sums = (np.sum(terms, 0) for terms in zip(*(part.pooled for part in parts), strict=True))

@@ -11,6 +11,8 @@ from ensokit.impacts.response import Prior, Response, fit_response
 from ensokit.impacts.state import Known, fit_state, known_of
 
 NOW = -1  # among the years of the fits: that for the coming seasons
+# A large field is spared the state where it moves less than this share of the sample.
+FEWEST_MOVED = 0.02
 Views = tuple[View, ...]
 
 
@@ -30,7 +32,7 @@ class Fits:
     priors: Mapping[int, Prior] = field(default_factory=dict)
     sample: "Fits | None" = None
     _known: dict[Views, Known] = field(default_factory=dict)
-    _state_priors: dict[tuple[Views, int, int], Floats] = field(default_factory=dict)
+    _state_priors: dict[tuple[Views, int, int], tuple[Floats, float]] = field(default_factory=dict)
 
     @property
     def years(self) -> list[int]:
@@ -49,17 +51,21 @@ class Fits:
         """The ``response`` with all else that each view knows of a later year."""
         if all(view.is_blind for view in views) or not response.has_odds.any():
             return Forecast(response)
-        known, past = self._known_in(tuple(views)), response.record
-        prior = None if self.sample is None else self.sample.state_prior(known.views, past, year)
+        past, prior = response.record, None
+        if self.sample is not None:
+            prior, share = self.sample.of_state(tuple(views), past, year)
+            if share < FEWEST_MOVED and not any(view.observed for view in views):
+                return Forecast(response)
+        known = self._known_in(tuple(views))
         state = fit_state(known, past, year, detrend=self.detrend, prior=prior)
         return informed_forecast(response, known, state, detrend=self.detrend)
 
-    def state_prior(self, views: Views, past: Record, year: int) -> Floats:
-        """What these places say of the state's effect, in the years of ``past``."""
+    def of_state(self, views: Views, past: Record, year: int) -> tuple[Floats, float]:
+        """These places' prior for the state's effect, and the share of them that it moves."""
         key = views, past.years.size, year
         if key not in self._state_priors:
             state = fit_state(self._known_in(views), past, year, detrend=self.detrend)
-            self._state_priors[key] = state.prior
+            self._state_priors[key] = state.prior, float(state.kept.any(0).mean())
         return self._state_priors[key]
 
     def _known_in(self, views: Views) -> Known:

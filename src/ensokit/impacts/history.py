@@ -48,11 +48,13 @@ class History:
 
     def last_months(self) -> Ints:
         """The month of each place's last value."""
-        present = ~np.isnan(self.values)
-        if not present.size:
-            return np.full(len(present), NEVER)
-        columns = present.shape[1] - 1 - present[:, ::-1].argmax(1)
-        return np.where(present.any(1), self.first + self.step * columns, NEVER)
+        if not self.values.size:
+            return np.full(len(self.values), NEVER)
+        last = np.full(len(self.values), self.first + self.step * (self.values.shape[1] - 1))
+        ended = np.flatnonzero(np.isnan(self.values[:, -1]))  # most places need no search
+        present = ~np.isnan(self.values[ended, ::-1])
+        last[ended] = np.where(present.any(1), last[ended] - self.step * present.argmax(1), NEVER)
+        return last
 
 
 class View(NamedTuple):

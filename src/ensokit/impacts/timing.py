@@ -33,8 +33,11 @@ class Moment:
         observed = ~np.isnan(history.at(end + offsets))
         last = np.minimum(history.last_months() - end, 0)
         is_recent = (self.delays(history) <= OLDEST) & record.has_state
-        kinds = np.column_stack([is_recent, last * is_recent, observed])
-        distinct, which = np.unique(kinds, axis=0, return_inverse=True)
+        # One number for all that a place has seen, of which each month takes one binary digit.
+        codes = np.where(is_recent, last, 1) * 2**offsets.size + observed @ 2 ** np.arange(
+            offsets.size
+        )
+        _, examples, which = np.unique(codes, return_index=True, return_inverse=True)
         predictors = tuple(
             int(other.before(self.horizon).last_months()[0]) - end
             if self.delays(other)[0] <= OLDEST
@@ -42,10 +45,14 @@ class Moment:
             for other in record.predictors
         )
         views = [
-            View(month if recent else None, tuple(offsets[np.array(seen) > 0].tolist()), predictors)
-            for recent, month, *seen in distinct.tolist()
+            View(
+                int(last[k]) if is_recent[k] else None,
+                tuple(offsets[observed[k]].tolist()),
+                predictors,
+            )
+            for k in examples
         ]
-        return views, which.ravel()
+        return views, which
 
 
 def present_moment(record: Record, issue: int, *, is_replay: bool) -> Moment:
