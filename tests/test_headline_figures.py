@@ -55,6 +55,19 @@ def test_the_odds_of_countries_rain(shared):
     assert pooled.loc[["ensokit", "counts"], "rpss"].tolist() == approx([0.026, 0.006], 3)
 
 
+@pytest.mark.parametrize(
+    ("file", "skill"),
+    [
+        ("world/ons_river_flow_1931-2019.nc", [-0.001, 0.276, 0.155]),
+        ("impacts/GPCC_country_precip_monthly_1900-2019.nc", [0.024, 0.025, 0.021]),
+    ],
+)
+def test_the_odds_from_everything_known(shared, gridded, file, skill):
+    years = {"period": "1950:2019", "test_years": "1981:2019"}
+    found = ek.run_impacts(shared.parent / file, leads="1,3", **years)
+    assert found.pooled_rpss.sel({"tested": "all", "method": "ensokit"}).values == approx(skill, 3)
+
+
 def test_the_realtime_track_tells_the_plume_from_climatology(imported):
     board = ek.run_benchmark(track="realtime", reference="climatology", rivals="plume")
     plume = board.to_pandas().query("leads == 'all'").set_index("entrant").loc["plume"]

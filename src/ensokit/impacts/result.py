@@ -28,7 +28,8 @@ class Impacts(Result):
     data
         On ``(place, season)``: ``n``, ``correlation``, ``slope`` in the outcome's units per °C,
         ``p_value``, ``significant``, ``dry``, and ``link``, the shrunken correlation behind the
-        odds. With ``coming`` and ``tercile``, the ``chance``. On ``(place, tested, lead, method)``,
+        odds. With ``coming`` and ``tercile``, the ``chance``, and ``chance_enso``, which ENSO alone
+        would give. On ``(place, tested, lead, method)``,
         where ``tested`` is each season and ``all``, the ``rpss`` with its ``low`` and ``high``.
 
     Examples
