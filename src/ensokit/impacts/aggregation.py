@@ -78,11 +78,15 @@ class Periods:
 
 
 class _Reduced(NamedTuple):
-    """A block's places that have values, these ``(period, place)``, and the codes that it had."""
+    """A bit for each place of a block that has values, these ``(period, place)``, and its codes."""
 
-    present: Ints
+    bits: NDArray[np.uint8]
     values: NDArray[Any]
     codes: Counter[float]
+
+    @property
+    def present(self) -> Ints:
+        return np.flatnonzero(np.unpackbits(self.bits))
 
 
 def aggregate(
@@ -109,12 +113,10 @@ def aggregate(
         named = listed([f"{code:g}" for code, _ in codes.most_common()], 4)
         note(f"Values that cannot be real were left out, {codes.total():,} in all: {named}.")
     kept = np.flatnonzero(seen)
-    # Memory is taken only as it is written, so the pieces and the whole are not held together.
     values = np.empty((periods.labels.size, kept.size), np.result_type(np.float32, data.dtype))
     values[np.diff(periods.weights.indptr) == 0] = np.nan
     position = np.where(seen, seen.cumsum() - 1, -1).reshape(places.shape)
-    while pieces:
-        run, tile, found = pieces.pop()
+    for run, tile, found in pieces:
         columns = position[tile].ravel()
         values[run, columns[columns >= 0]] = np.nan
         values[run, columns[found.present]] = found.values
@@ -151,8 +153,8 @@ def _reduce(
             values = np.where(wrong, np.nan, values)
         total += weights[:, steps] @ values
     total[np.isinf(total) | (np.diff(weights.indptr) == 0)[:, None]] = np.nan
-    present = np.flatnonzero(~np.isnan(total).all(0))
-    return _Reduced(present.astype(np.int32), total[:, present].astype(values.dtype), codes)
+    present = ~np.isnan(total).all(0)
+    return _Reduced(np.packbits(present), total[:, present].astype(values.dtype), codes)
 
 
 def _not_real(values: NDArray[Any], meaning: Meaning) -> NDArray[np.bool_]:
