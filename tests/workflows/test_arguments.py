@@ -152,3 +152,10 @@ def test_edges_a_split_and_rivals_as_python_has_them():
     named = ek.run_benchmark("ar1", reference="ar2", rivals="persistence", **asked)
     objects = {"reference": ek.PeriodicAR(), "rivals": [ek.Persistence()]}
     same(ek.run_benchmark("ar1", **objects, **asked), named)
+
+
+def test_one_forecast_or_dataset_stands_for_a_list():
+    sst, cpc, wwv = ek.load("nino34"), ek.load("cpc"), ek.load("wwv")
+    asked = {"issue": "2015-06", "model": "persistence"}
+    listed = ek.outlook(sst, official=[cpc], indicators=[wwv], **asked)
+    same(ek.outlook(sst, official=cpc, indicators=wwv.to_dataset(), **asked), listed)

@@ -5,6 +5,7 @@ with NaN in the gaps. Other dimensions are carried along. Its attributes hold a 
 """
 
 import re
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -126,3 +127,10 @@ def caption(series: xr.DataArray) -> str:
     write = months.season_label if description.averaging == 3 else months.label
     name = index_name(series) + (f" ({description.origin})" if description.origin else "")
     return f"{name}, {write(time[0])} to {write(time[-1])}"
+
+
+def each_series(given: xr.DataArray | xr.Dataset | Iterable[xr.DataArray]) -> list[xr.DataArray]:
+    """A list of series from one series, from a Dataset of them, or from a list."""
+    if isinstance(given, xr.DataArray):
+        return [given]
+    return list(given.values() if isinstance(given, xr.Dataset) else given)

@@ -180,7 +180,7 @@ def correct(
     result = result.isel(issue=~np.isnan(starts.gather(normal)).all(-1))
     data = result.merge(scored(errors, truth, starts, ensemble), join="exact").assign_attrs(
         method=method,
-        raw="as issued" if issued else "less its mean error over all the years",
+        raw="as issued" if issued else "minus its mean error over all the years",
         observations=caption(training.observed),
     )
     return Correction(data)

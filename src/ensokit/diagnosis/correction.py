@@ -94,7 +94,7 @@ class Correction(Result):
         return table[wanted & (table["n"] > 0)].reset_index(drop=True)
 
     def change(self, score: str) -> xr.DataArray:
-        """Corrected ``mse`` or ``correlation`` less the raw, ``(model, target_month, lead)``."""
+        """Corrected ``mse`` or ``correlation`` minus the raw, ``(model, target_month, lead)``."""
         if f"{score}_map" not in self.data:
             raise InputError(
                 f"this result has no {score} by month; `correct` gives mse and correlation"

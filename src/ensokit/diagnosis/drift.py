@@ -36,7 +36,7 @@ def years_out(forecast: xr.Dataset, least: int) -> LeaveYearsOut:
 
 
 def remove_drift(forecast: Ensemble, observed: SeriesLike) -> xr.Dataset:
-    """A forecast less its mean error for that model, start month and lead in the other years.
+    """A forecast minus its mean error for that model, start month and lead in the other years.
 
     The result is anomalies on the base of `observed_anomalies`. Its spread is unchanged, and any
     stated probabilities are dropped, since they hold the drift too.

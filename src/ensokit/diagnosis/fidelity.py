@@ -79,7 +79,7 @@ class Fidelity(Result):
         - ``amplitude`` and ``skewness``: their standard deviation and skewness
         - ``period``: the geometric mean of the periods from 1.5 to 8 years, weighted by power
         - ``locking``: the standard deviation in NDJ over that in MAM
-        - ``barrier``: August's correlation with the next February, less February's with August
+        - ``barrier``: August's correlation with the next February, minus February's with August
         - ``el_nino_length``, ``la_nina_length``: the mean months of `episodes` beyond half of the
           series' own NDJ standard deviation
         - ``multi_year``: the share of La Niña events that span two winters or more

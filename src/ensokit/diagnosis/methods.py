@@ -22,7 +22,7 @@ _VALUES_AT_ONCE = 2**16  # so that the work stays in the cache, however many mod
 class Coefficients(NamedTuple):
     """One correction for each ``(model, start month)``, written ``...`` below."""
 
-    bias: Floats  # (..., period, lead): the forecast's climatology, less the observed
+    bias: Floats  # (..., period, lead): the forecast's climatology, minus the observed
     weights: Floats  # (..., from lead, lead)
     intercept: Floats  # (..., lead); NaN at a lead that cannot be corrected
     n: Ints  # (...): training years

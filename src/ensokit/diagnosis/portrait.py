@@ -60,7 +60,7 @@ def _measures(runs: xr.DataArray) -> pd.DataFrame:
 
 
 def _detrended(values: Floats, time: Ints) -> Floats:
-    """Each run ``(model, member, time)`` less its own seasonal cycle and linear trend."""
+    """Each run ``(model, member, time)`` minus its own seasonal cycle and linear trend."""
     anomaly = values - monthly_means(values, time)[..., time % 12]
     when = np.where(np.isnan(values), np.nan, time)
     when -= monthly_means(when, time)[..., time % 12]
@@ -100,7 +100,7 @@ def _locking(seasons: Floats, time: Ints) -> Estimate:
 
 
 def _barrier(values: Floats, time: Ints) -> Estimate:
-    """The correlation of August with the next February, less that of February with August."""
+    """The correlation of August with the next February, minus that of February with August."""
 
     def barrier(_: Floats, *sums: Floats) -> Floats:
         first, middle, last, over_spring, over_autumn = sums

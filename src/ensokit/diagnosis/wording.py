@@ -88,7 +88,9 @@ def portrait(table: pd.DataFrame, ranked: list[str], units: str) -> dict[str, st
     common = [f"{_fault(row)} ({row['count']})" for _, row in counts.iterrows()]
     faults = f"The commonest faults of the {len(ranked)} models are {listed(common)}.{chance}"
     return {
-        "faults": faults if common else "No model clearly differs in any measure.",
+        "faults": faults
+        if common
+        else "No model can be told apart from the observations in any measure.",
         "closest": _faults(table, ranked[0], units),
         "furthest": _faults(table, ranked[-1], units),
     }
@@ -140,10 +142,12 @@ def _sampling(ranking: pd.DataFrame) -> str:
     if len(ranking) > 1:
         often = " in at least half of the start months" if starts.max() > 1 else ""
         count = (2 * beyond >= starts).sum()
-        return f"{chance}; {count} of {len(ranking)} models are clearly further{often}."
+        return f"{chance}; {count} of {len(ranking)} models are beyond its range{often}."
     if starts[0] > 1:
-        return f"{chance}; the model is clearly further in {beyond[0]} of {starts[0]} start months."
-    return f"{chance}; the model is {'' if beyond[0] else 'not '}clearly further."
+        return (
+            f"{chance}; the model is beyond its range in {beyond[0]} of {starts[0]} start months."
+        )
+    return f"{chance}; the model is {'beyond' if beyond[0] else 'within'} its range."
 
 
 def correction(data: xr.Dataset, gains: pd.DataFrame) -> dict[str, str]:

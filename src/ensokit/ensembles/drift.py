@@ -120,10 +120,10 @@ def breaks(forecast: xr.Dataset, climatology_break: str | None) -> Ints:
     The result has the dimensions of the `ensemble_mean` that precede issue and lead.
     """
     models = ensemble_mean(forecast).isel(issue=0, lead=0)
-    if climatology_break is None or climatology_break.lower() == "none":
+    if climatology_break is None or str(climatology_break).lower() == "none":
         return np.full(models.shape, _NEVER)
     if climatology_break != "known":
-        return np.full(models.shape, months.ordinal(climatology_break))
+        return np.full(models.shape, months.first_month(climatology_break))
     names = forecast["model"].values if "model" in models.dims else [model_name(forecast)]
     issues = months.ordinals(forecast["issue"].values)
     known = [name for name in names if _CFSR_MODELS.search(str(name))]

@@ -147,7 +147,7 @@ def predict(
     each_fit(model, observations, split, issues, run)
     if from_estimates:
         when = months.describe(np.array(from_estimates))
-        note(f"At the issues {when}, the newest months were estimated from other readings.")
+        note(f"At the issues {when}, the newest months were estimated from other records.")
     return hindcasts
 
 

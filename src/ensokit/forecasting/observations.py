@@ -14,7 +14,15 @@ from ensokit.core.alignment import at_months, values_at
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.description import CELSIUS, Description, describe, labelled
 from ensokit.core.errors import InputError, collect_notes
-from ensokit.core.series import SeriesLike, as_series, caption, last_month, on_months, trim
+from ensokit.core.series import (
+    SeriesLike,
+    as_series,
+    caption,
+    each_series,
+    last_month,
+    on_months,
+    trim,
+)
 from ensokit.forecasting import late_data
 from ensokit.forecasting.nowcast.estimate import LONGEST_NOWCAST
 from ensokit.forecasting.nowcast.readings import (
@@ -133,6 +141,7 @@ def as_observations(
 
     ``readings`` are other records of the target. The input ``weekly`` is one too.
     """
+    readings = each_series(readings)
     if isinstance(observed, pd.DataFrame | xr.Dataset):
         dated = isinstance(observed, pd.DataFrame)
         series = {str(k): as_series(v) for k, v in observed.items() if dated or "time" in v.dims}
@@ -142,7 +151,7 @@ def as_observations(
         series = {name: as_series(single.rename(name))}  # a name can say what the index is
     delays = delays or {}
     if unknown := delays.keys() - {*series, *(one.name for one in readings)}:
-        raise InputError(f"`delays=` names {min(unknown)}, and no series or reading is called so")
+        raise InputError(f"`delays=` names {min(unknown)}, and no series is called so")
     target = _target_name(series, target)
     # A season stamped with the last month before an issue would reach into the issue month.
     monthly = {name: values for name, values in series.items() if describe(values).averaging != 3}

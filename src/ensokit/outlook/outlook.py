@@ -15,7 +15,7 @@ from ensokit.core.categories import STRENGTH
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, collect_notes, note
 from ensokit.core.result import keeps_notes
-from ensokit.core.series import SeriesLike, caption, select
+from ensokit.core.series import SeriesLike, caption, each_series, select
 from ensokit.forecasting.choice import ModelLike
 from ensokit.forecasting.hindcast import LAST_LEAD, forecast_labels
 from ensokit.forecasting.observations import Observations, as_observations, require_phases
@@ -89,6 +89,8 @@ def outlook(
     rule = find_definition(definition)
     if target is None and rule.region != CPC.region:
         target = rule.region
+    indicators = each_series(indicators)
+    official = [official] if isinstance(official, xr.Dataset) else official
     observations = as_observations(observed, target, inputs, readings, delays)
     if rule != CPC:
         _check_defined(observations.target, rule)

@@ -117,7 +117,7 @@ def test_readings_must_say_what_they_are_and_be_of_the_region():
     assert past(OTHER.assign_attrs(index="nino3")).nowcast.sources == ()
     with pytest.raises(ek.InputError, match="says which index"):
         past(OTHER.drop_attrs())
-    with pytest.raises(ek.InputError, match="no series or reading is called so"):
+    with pytest.raises(ek.InputError, match="no series is called so"):
         past(OTHER, delays={"another": timedelta(days=40)})
 
 

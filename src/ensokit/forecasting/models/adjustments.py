@@ -42,7 +42,7 @@ def adjusted(prediction: Prediction, now: Past, level: float) -> Prediction:
 
 
 def last_week_rise(now: Past) -> float:
-    """Niño 3.4 in the last week of the month before the issue, less the mean of its weeks."""
+    """Niño 3.4 in the last week of the month before the issue, minus the mean of its weeks."""
     if "weekly" not in now.inputs:
         return 0.0
     weekly = weekly_nino34(now.inputs["weekly"])

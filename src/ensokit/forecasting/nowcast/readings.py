@@ -78,13 +78,13 @@ def as_reading(series: xr.DataArray, index: Index, delay: timedelta | None) -> R
         sampling_sd = np.zeros(series.size)
     stated = describe(series)
     if stated.index is None or series.ndim != 1:
-        raise InputError(f"the reading {name} must be one series that says which index it is")
+        raise InputError(f"in `readings=`, {name} must be one series that says which index it is")
     if stated.index.region != index.region or not series.count():
         return None
     if not (stated.quantity and stated.units == CELSIUS):
         series = checked_sst(series)
     if describe(series).quantity == "standardised":
-        raise InputError(f"the reading {name} is standardised; give it in °C")
+        raise InputError(f"in `readings=`, {name} is standardised; give it in °C")
     time = months.ordinals(series["time"].values)
     is_converted = index.relative != stated.index.relative
     averaging = stated.averaging or 1
