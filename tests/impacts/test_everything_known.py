@@ -201,6 +201,11 @@ def test_a_harvest_that_the_file_lacks_is_answered(oni, said, month):
     assert [line[:4] for line in found.findings()["odds"].splitlines()] == ["2019", "2020"]
 
 
+def test_a_late_file_loses_no_coming_harvest(yearly, analyse):
+    table = analyse(yearly(-0.7)[:-2], 2.0, season="DJF", test_years="2017").tables()["odds"]
+    assert table["year"].tolist() == [2018, 2019, 2020]
+
+
 @pytest.fixture(scope="module")
 def lagged(oni):
     """Months that follow the index ten months later."""

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from ensokit.core.errors import InputError
+from ensokit.impacts.names import amount as written
 from ensokit.impacts.outcomes import Outcome
 from ensokit.impacts.record import Record
 from ensokit.impacts.response import Limit, Response
@@ -64,7 +65,8 @@ def question_far_amounts(
     """Refuse an amount that is far from all the years, and all the forecasts, of every place."""
     lowest = np.stack([np.fmin.reduce(record.values, 1) for record in records], 1)
     highest = np.stack([np.fmax.reduce(record.values, 1) for record in records], 1)
-    seen = f"{np.nanmin(lowest):,.4g} to {np.nanmax(highest):,.6g} {units}".strip()
+    least, most = np.nanmin(lowest), np.nanmax(highest)
+    seen = f"{written(least, most - least)} to {written(most, most - least, units)}"
     if "range" in found:
         expected = (
             found["range"].transpose("place", "season", ...).values.reshape(*lowest.shape, -1)

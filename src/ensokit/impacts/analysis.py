@@ -27,7 +27,7 @@ from ensokit.impacts.field import Plan, Request, analyse, with_total
 from ensokit.impacts.forecast import RANGE
 from ensokit.impacts.history import NEVER, History, View
 from ensokit.impacts.names import UNNAMED
-from ensokit.impacts.odds import coming_years, newest_issue, predictor_values
+from ensokit.impacts.odds import Coming, coming_years, newest_issue, predictor_values
 from ensokit.impacts.outcomes import Outcome, OutcomeLike, as_outcome, outcome_array
 from ensokit.impacts.places import ALL, named_places, place_coordinates
 from ensokit.impacts.record import Record, records_of, years_to_test
@@ -173,8 +173,14 @@ def enso_impacts(
         index, detrend, tested, amounts, in_millimetres=given.units == "mm" and not is_anomaly
     )
     ahead = _leads(leads, earlier, places.sizes["place"])
-    how = {"is_replay": issue is not None, "is_study": test_years is not None}
-    plans = [_plan(record, request, ahead, earlier, newest, **how) for record in records]
+    plans = _plans(
+        records,
+        request,
+        ahead,
+        (earlier, newest),
+        is_replay=issue is not None,
+        is_study=test_years is not None,
+    )
     rule = _rule(seasons[0], probability, return_period, issue_months, cost_loss, event)
     side = event or _usual_event(given, amounts)
     trigger = xr.Dataset()
@@ -270,28 +276,35 @@ def _leads(asked: Leads | None, forecasts: xr.Dataset | None, places: int) -> li
     return [lead for lead in wanted if lead in held]
 
 
-def _plan(
-    record: Record,
+def _plans(
+    records: list[Record],
     request: Request,
     leads: list[int],
-    earlier: xr.Dataset | None,
-    newest: xr.Dataset | None,
+    forecasts: tuple[xr.Dataset | None, xr.Dataset | None],
     *,
     is_replay: bool,
     is_study: bool,
-) -> Plan:
-    moment, coming = None, []
+) -> list[Plan]:
+    """What is asked of each season, given the past ``forecasts`` and the newest."""
+    earlier, newest = forecasts
+    present: list[tuple[Moment | None, list[Coming]]] = [(None, [])] * len(records)
     if newest is not None:
-        moment = present_moment(record, newest_issue(newest), is_replay=is_replay)
-        coming = coming_years(record, moment, newest, request.index)
-    delays = delays_at(record, moment, is_study=is_study)
-    centres = record.season.centres(request.test_years)
-    said = [Lead(at_months(request.index, centres)[:, None], 0, View())]
-    if earlier is not None:
+        issue = newest_issue(newest)
+        moments = [present_moment(record, issue, is_replay=is_replay) for record in records]
+        present = list(
+            zip(moments, coming_years(records, moments, newest, request.index), strict=True)
+        )
+    plans = []
+    for record, (moment, coming) in zip(records, present, strict=True):
+        delays = delays_at(record, moment, is_study=is_study)
+        centres = record.season.centres(request.test_years)
+        said = [Lead(at_months(request.index, centres)[:, None], 0, View())]
         for lead in leads:
+            assert earlier is not None
             values = likely_values(earlier, request.index, centres, lead)
             said.append(Lead(values, delays.years_unseen(record, lead), delays.view(record, lead)))
-    return Plan(record, delays, said, moment, coming)
+        plans.append(Plan(record, delays, said, moment, coming))
+    return plans
 
 
 def _found(plans: list[Plan], request: Request, leads: list[int]) -> xr.Dataset:

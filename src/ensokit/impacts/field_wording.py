@@ -80,9 +80,9 @@ def _tendency(data: xr.Dataset, verb: str, linked: xr.DataArray) -> str:
         places = f"{count:,}" if parts else f"{count:,} of {tested:,} {_kind(data)}"
         if count <= MOST_NAMED and "lat" not in data.coords:
             places = listed(data["place"].values[linked.sel(season=season).values])
-        effect = "" if parts else f" tends to {verb} {affected(data)}"
         enso, own = with_enso(data, str(season))
-        parts.append(f"in {enso}{effect}{own if effect or not own else f',{own},'} for {places}")
+        effect = f" tends to {verb} {affected(data)}{own}" if own or not parts else ""
+        parts.append(f"in {enso}{' it' * bool(own and parts)}{effect} for {places}")
     return f"El Niño {'; '.join(parts)}."
 
 

@@ -14,11 +14,12 @@ from ensokit.impacts.climate import Climate, tercile_chances
 from ensokit.impacts.enso import expected_index
 from ensokit.impacts.fits import Fits
 from ensokit.impacts.forecast import RANGE, Forecast
-from ensokit.impacts.history import View
+from ensokit.impacts.history import NEVER, View
 from ensokit.impacts.record import Record
 from ensokit.impacts.response import Limit, Response
 from ensokit.impacts.state import PREDICTOR_MONTHS
 from ensokit.impacts.timing import OLDEST, Moment
+from ensokit.impacts.trends import no_trend, trend_to_carry_on
 
 MOST_COMING = 2
 
@@ -37,22 +38,32 @@ def newest_issue(forecast: xr.Dataset) -> int:
 
 
 def coming_years(
-    record: Record, moment: Moment, forecast: xr.Dataset, observed: xr.DataArray
-) -> list[Coming]:
-    """The next seasons that had not ended at the issue.
+    records: list[Record], moments: list[Moment], forecast: xr.Dataset, observed: xr.DataArray
+) -> list[list[Coming]]:
+    """Of each season, the next years that had not ended at the issue; as many for each.
 
-    One that has only just ended comes first if it is the first that the record lacks.
+    One that has only just ended comes before them if it is the first that the record lacks.
     """
+    asked = [_years_asked(*pair) for pair in zip(records, moments, strict=True)]
+    found = []
+    for record, moment, years in zip(records, moments, asked, strict=True):
+        own = []
+        for year in range(years[0], years[0] + max(map(len, asked))):
+            index = expected_index(
+                forecast, observed, int(record.season.centres(year)), moment.issue
+            )
+            own.append(Coming(year, index if year in years else index * np.nan))
+        found.append(own)
+    return found
+
+
+def _years_asked(record: Record, moment: Moment) -> range:
     season, issue = record.season, moment.issue
     first = int(months.year(issue)) + (season.last < months.calendar_month(issue))
     before, last = season.ends([first - 2, first - 1])
     newest = record.history.before(moment.horizon).last_months().max()
-    if before <= newest < last and issue - last <= season.length:
-        first -= 1
-    return [
-        Coming(year, expected_index(forecast, observed, int(season.centres(year)), issue))
-        for year in range(first, first + MOST_COMING)
-    ]
+    is_lacking = before <= newest < last and issue - last <= season.length
+    return range(first - bool(is_lacking), first + MOST_COMING)
 
 
 @dataclass(frozen=True)
@@ -140,7 +151,7 @@ def odds(
         "months_observed": seen.observed,
         "observed_part": seen.part,
         "state_link": seen.kept[:, 0],
-        **_last_values(record, moment, response.record.years),
+        **_last_values(fits, moment, response.record.years),
     }
     for column, side in enumerate(amounts, 2):
         below = {"chance": seen.chances[:, column], "usual": ndtr(limits[column].score)}
@@ -161,18 +172,19 @@ def odds(
     return data.where(xr.DataArray(given, dims="place"))
 
 
-def _last_values(record: Record, moment: Moment, years: Ints) -> dict[str, Floats]:
-    """Each place's last month, its value, and the median of that calendar month in ``years``."""
-    history = record.history.before(moment.horizon)
+def _last_values(fits: Fits, moment: Moment, years: Ints) -> dict[str, Floats]:
+    """Each place's last month, its value, and what is usual in that month, by the ``years``."""
+    history = fits.record.history.before(moment.horizon)
     last = history.last_months()
     value, usual = np.full((2, last.size), np.nan)
-    for month in np.unique(last):
+    for month in np.unique(last[last != NEVER]):
         own = np.flatnonzero(last == month)
         of_places = history.of_places(own)
+        earlier = of_places.at(months.from_year_month(years, months.calendar_month(month)))
+        trend = (trend_to_carry_on if fits.detrend else no_trend)(earlier, years)
+        median = Climate(trend.removed(earlier, years)).quantile(0.5)[:, None]
         value[own] = of_places.at(np.array([month]))[:, 0]
-        usual[own] = Climate(of_places.at(months.from_year_month(years, 1) + month % 12)).quantile(
-            0.5
-        )
+        usual[own] = trend.restored(median, months.year(month))[:, 0]
     return {"state_month": last.astype(np.float64), "state_value": value, "state_usual": usual}
 
 

@@ -137,7 +137,8 @@ def _statistics(departures: Floats, index: Floats, grows: Bools) -> dict[str, Fl
     # Like the slope's, this interval leaves out zero just when Pearson's t-test does.
     reach = np.arcsinh(quantile / np.sqrt(effective - 2))
     fisher = np.arctanh(fit.correlation.clip(-1 + 1e-15, 1 - 1e-15))
-    error = fit.sd / fit.spread * np.sqrt((1 - fit.correlation**2) / (effective - 2))
+    spread = np.where(fit.spread > 0, fit.spread, np.inf)
+    error = fit.sd / spread * np.sqrt((1 - fit.correlation**2) / (effective - 2))
     to_units = np.exp(np.where(grows, fit.mean, 0))
     statistics = {
         "correlation": fit.correlation,
