@@ -176,5 +176,5 @@ def test_a_large_field_is_refitted_less_often_but_on_the_past_alone(yearly, oni,
     assert seldom.pooled_cases.equals(every_year.pooled_cases)
     skill = every_year.pooled_rpss.sel(OURS).item()
     assert seldom.pooled_rpss.sel(OURS).item() == pytest.approx(skill, abs=0.02)
-    chances = {"sum": 1, "test_year": slice(6)}  # to 2006, whose fit lacks 2005
+    chances = {"sum": 1, "test_year": slice(6)}  # to 2006, whose fit lacks 2004 and 2005
     assert unpacked_bins(seldom.data)[chances].equals(unpacked_bins(spoilt.data)[chances])

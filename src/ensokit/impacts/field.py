@@ -29,7 +29,7 @@ from ensokit.impacts.track_record import (
 DRY = 10.0  # mm; a season whose lower tercile is less gets no odds, as in IRI's maps
 # Of a larger field, an even sample of this size gives the prior, and single years are not kept.
 FEW_PLACES = 1_000
-REFIT_EVERY = 2  # years, in a larger field's track record; fitting is most of its time
+REFIT_EVERY = 3  # years, in a larger field's track record; fitting is most of its time
 _YEARLY = ("value", "adjusted", "class")
 _NEVER = 10**6  # a month after every record's end
 

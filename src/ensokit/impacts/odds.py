@@ -14,7 +14,7 @@ from ensokit.impacts.climate import Climate, tercile_chances
 from ensokit.impacts.enso import expected_index
 from ensokit.impacts.fits import Fits
 from ensokit.impacts.forecast import RANGE, Forecast
-from ensokit.impacts.history import NEVER, View
+from ensokit.impacts.history import View
 from ensokit.impacts.record import Record
 from ensokit.impacts.response import Limit, Response
 from ensokit.impacts.state import PREDICTOR_MONTHS
@@ -151,7 +151,7 @@ def odds(
         "months_observed": seen.observed,
         "observed_part": seen.part,
         "state_link": seen.kept[:, 0],
-        **_last_values(fits, moment, response.record.years),
+        **_last_values(fits, moment, response.record.years, seen.kept[:, 0] > 0),
     }
     for column, side in enumerate(amounts, 2):
         below = {"chance": seen.chances[:, column], "usual": ndtr(limits[column].score)}
@@ -172,13 +172,13 @@ def odds(
     return data.where(xr.DataArray(given, dims="place"))
 
 
-def _last_values(fits: Fits, moment: Moment, years: Ints) -> dict[str, Floats]:
-    """Each place's last month, its value, and what is usual in that month, by the ``years``."""
+def _last_values(fits: Fits, moment: Moment, years: Ints, wanted: Bools) -> dict[str, Floats]:
+    """Each place's last month; where ``wanted``, its value and what is usual in the ``years``."""
     history = fits.record.history.before(moment.horizon)
     last = history.last_months()
     value, usual = np.full((2, last.size), np.nan)
-    for month in np.unique(last[last != NEVER]):
-        own = np.flatnonzero(last == month)
+    for month in np.unique(last[wanted]):
+        own = np.flatnonzero(wanted & (last == month))
         of_places = history.of_places(own)
         earlier = of_places.at(months.from_year_month(years, months.calendar_month(month)))
         trend = (trend_to_carry_on if fits.detrend else no_trend)(earlier, years)
