@@ -35,6 +35,7 @@ from ensokit.workflows.report.forecasts import ForecastsSection, IndexForecasts
 _BEFORE, _LAST_LEAD = 6, 9
 _LAST_KNOWN = -2  # the lead of the last season that is whole at an issue
 _TOLD_LEAD = 6
+_DECIMALS = 3  # more would only make the page larger
 _NOT_YET = "Not yet. Chance of "
 _NOT_OBSERVED = "That season has not been observed yet."
 _KEYS = ["index", "issue"]
@@ -69,7 +70,7 @@ def content(section: ForecastsSection) -> dict[str, Any]:
     about = choices[_KEYS].assign(text=rerun)
     caveats = _caveats(section.agencies, choices)
     heading = "Forecasts of " + month + ". The observed values are of " + title + ", in °C."
-    rows = stacked(own_chances, "index")
+    rows = stacked(own_chances, "index").round({"chance": _DECIMALS + 1})
     bars.append(chance_bars("past_ensokit", "ensokit's chances", about, rows, last_lead=_LAST_LEAD))
     parts = [
         _plume(lines, choices, titles),
@@ -80,7 +81,7 @@ def content(section: ForecastsSection) -> dict[str, Any]:
             table.drop(columns=["target", "lead", "category"]),
             {"months": "Season", "happened": "Observed", **{name: name for name in names}},
             PHASE_KEYS,
-            saved=saved.drop(columns="months"),
+            saved=saved.drop(columns="months").round({"chance": _DECIMALS + 1}),
         ),
         *bars,
     ]
@@ -120,11 +121,13 @@ def _lines(
     index: str, ours: xr.Dataset, observed: pd.DataFrame, plume: xr.Dataset | None
 ) -> pd.DataFrame:
     reach = Z_90 * ours["sd"]
+    drawn = {"value": ours["mean"], "low": ours["mean"] - reach, "high": ours["mean"] + reach}
+    rerun = to_table(drawn).round(dict.fromkeys(drawn, _DECIMALS))
     series = {
         "Observed before": observed[observed["lead"] <= _LAST_KNOWN],
         "What happened": observed[observed["lead"] > _LAST_KNOWN],
-        "ensokit": to_table({"value": ours["mean"]}),
-        "90% range": to_table({"low": ours["mean"] - reach, "high": ours["mean"] + reach}),
+        "ensokit": rerun.drop(columns=["low", "high"]),
+        "90% range": rerun.drop(columns="value"),
     }
     if plume is None or index != "ONI":
         return stacked(series)
