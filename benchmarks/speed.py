@@ -39,6 +39,8 @@ COMMANDS = {
     ),
     "`verify`, the study": "verify " + STUDY + TABLES,
     "`report`, built-in record": "report",
+    "`report`, again": "report",
+    "`report`, 174 countries, again": f"report --impacts {RAIN} --season DJF",
     "`outlook`, built-in record": "outlook",
     "`index`, ONI": "index {cpc}/ersst5.nino.mth.91-20.ascii --kind oni" + TABLES,
     "`index`, ERSST grid": f"index {GRID} --kind sst" + TABLES,
@@ -94,9 +96,10 @@ def real_files(data: Path, folder: Path) -> None:
         importing = command.startswith("data import")
         runs = []
         for _ in range(1 if importing else 3):
-            # Each run is cold: the cache holds only what the import left there.
-            for kept in set(folder.glob("store/cache/*")) - imported:
-                kept.unlink()
+            # Other runs are cold: the cache holds only what the import left there.
+            if not name.endswith("again"):
+                for kept in set(folder.glob("store/cache/*")) - imported:
+                    kept.unlink()
             runs.append(run(arguments, folder))
         if importing:
             imported = set(folder.glob("store/cache/*"))

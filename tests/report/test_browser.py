@@ -252,7 +252,7 @@ def test_a_link_shows_the_view_that_was_chosen(browser, phone):
     settle(phone)
     tab = browser.new_page(viewport=PHONE)
     tab.goto(phone.url)
-    settle(tab)
+    tab.wait_for_selector("#past .verdict:not(:empty)")
     assert tab.locator("[name=index]:checked").input_value() == "RONI"
     assert tab.locator("#past .verdict").inner_text().startswith("In March 2010")
     assert (

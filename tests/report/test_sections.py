@@ -202,6 +202,15 @@ def test_the_units_of_the_rain_do_not_reach_the_forecast(synthetic, tmp_path):
     assert describe(own.forecasts["f"]).units == "degC"
 
 
+def test_the_odds_and_the_past_forecasts_use_the_outlooks_own_sources(synthetic):
+    choices = OutlookChoices(issue="2015-06", without=["plume"])
+    mean = choices.outlook().data["mean"]
+    assert choices.past()["mean"].sel(issue="2015-06-01").values == pytest.approx(mean.values)
+    own = read_additions(impacts="us_rain", of_impacts={"season": "DJF"}, choices=choices)
+    assert own.impacts.tables()["odds"]["index"][0] == pytest.approx(mean[7].item(), abs=0.01)
+    assert abs(mean[7] - ek.best_outlook(issue="2015-06").data["mean"][7]) > 0.02
+
+
 def test_unfit_inputs_are_refused_by_name(home, tmp_path):
     page, sst = tmp_path / "page.html", ek.load("nino34")
     with pytest.raises(ek.InputError, match="many series"):
