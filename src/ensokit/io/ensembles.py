@@ -108,6 +108,8 @@ def join_models(parts: Sequence[xr.Dataset]) -> xr.Dataset:
         how = "separate models, as they overlap" if apart else "parts of one model"
         note(f"{len(unnamed)} files that name no model were read as {how}; NAME=FILE decides it.")
         if not apart:
+            _refuse_other_bases(unnamed)
+
             if not models:
                 return whole
             unnamed = [labelled(whole, source=describe(unnamed[0]).source)]
@@ -117,6 +119,16 @@ def join_models(parts: Sequence[xr.Dataset]) -> xr.Dataset:
             raise InputError(f"two files are called {name}; name each as NAME=FILE")
         models.append(part.expand_dims(model=[name]))
     return join(models, pieces=True)
+
+
+def _refuse_other_bases(parts: Sequence[xr.Dataset]) -> None:
+    stated = [describe(part) for part in parts]
+    bases = {one.base_period for one in stated if one.base_period and one.quantity != "absolute"}
+    if len(bases) > 1:
+        raise InputError(
+            f"the files hold anomalies from different base periods ({listed(sorted(bases))}), so "
+            "they cannot be parts of one model; put them on one base, or give full values"
+        )
 
 
 def _with_members(part: xr.Dataset) -> xr.Dataset:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ensokit.core import months
 from ensokit.core.arrays import Floats
 from ensokit.core.description import describe
 from ensokit.forecasting.observations import Observations
@@ -33,7 +34,14 @@ def checksums(observations: Observations, past: Past) -> pd.DataFrame:
     for name, data in past.inputs.items():
         parts = data.values() if isinstance(data, xr.Dataset) else [data]
         numbers = [part.values for part in parts if part.dtype.kind == "f"]
-        rows.append((name, describe(data).origin, checksum(*numbers)))
+        rows.append((name, describe(data).origin, checksum(*numbers, *_dates(data))))
     for reading in past.readings.get(past.names[0], ()):
         rows.append(("reading", reading.name, checksum(reading.values)))
     return pd.DataFrame(rows, columns=["input", "source", "checksum"])
+
+
+def _dates(data: xr.Dataset | xr.DataArray) -> list[Floats]:
+    """A forecast's issues and leads, since the same values mean another thing on others."""
+    if not {"issue", "lead"} <= set(data.dims):
+        return []
+    return [months.ordinals(data["issue"].values).astype(float), data["lead"].values.astype(float)]

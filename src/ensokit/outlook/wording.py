@@ -54,7 +54,8 @@ _PLUME_STEPS = {
 }
 _UNUSED = {
     "late": "it has no start in this month or the one before",
-    "short": f"it has under {FEWEST_YEARS} years of hindcasts, or too few like its newest start",
+    "short": f"it has under {FEWEST_YEARS} years of hindcasts, too few hindcasts from this start "
+    "month, or a newest start that is far from the observed state",
 }
 SMALL_STEP = 0.02  # °C
 SMALL_GAP = 0.25  # °C, half a class of strength
@@ -251,6 +252,7 @@ def _method(data: xr.Dataset) -> str:
     if len(observed) and observed["sd"].any():
         sentences.append(f"Estimated: {_estimates(observed[observed['sd'] > 0])}.")
     used = [f"{source_title(name)} of {month_name(issue)}" for name, issue in _starts(data).items()]
+
     used += predictors_in_words(sources, used=True)
     if used:
         sentences.append(f"Also used: {'; '.join(used)}.")
@@ -324,7 +326,8 @@ def _starts(data: xr.Dataset) -> dict[str, str]:
     weights, plume_issue = kept_table(data, "weights"), settings(data).plume_issue
     if weights.empty:
         return {PLUME: plume_issue} if plume_issue else {}
-    issues = weights.groupby("source", sort=False)["issue"].first().drop(STATISTICAL)
+    used = weights[weights["weight"] > 0]
+    issues = used.groupby("source", sort=False)["issue"].first().drop(STATISTICAL)
     return {str(name): months.label(months.ordinal(issue)) for name, issue in issues.items()}
 
 
@@ -357,7 +360,7 @@ def disagreement(data: xr.Dataset) -> str:
     lead = gap.index[int(gap.argmax())]
     widest = means.loc[lead].dropna().sort_values(ascending=False)
     values = [f"{source_title(str(name))} gives {degrees(value)}" for name, value in widest.items()]
-    return f"They differ most in {at_lead(data, lead)}, where {listed(values, 99)}."
+    return f"The sources differ most in {at_lead(data, lead)}, where {listed(values, 99)}."
 
 
 def _plume(data: xr.Dataset) -> str:
@@ -491,7 +494,10 @@ def cautions(data: xr.Dataset) -> dict[str, str]:
         found["previous_plume"] = f"The plume of {month} is not at hand, so that of {used} is used."
     ensembles = {name: issue for name, issue in _starts(data).items() if name != PLUME}
     if older := [source_title(name) for name, issue in ensembles.items() if issue != chosen.issue]:
-        found["previous_start"] = f"For {listed(older)}, the start of the month before is used."
+        found["previous_start"] = (
+            f"For {listed(older)}, the start of the month before is used. This month's is missing, "
+            "incomplete, or far from the observed state."
+        )
     if unused := json.loads(chosen.unused_sources):
         found["unused_source"] = " ".join(
             f"The ensemble {source_title(name)} is left out, because {_UNUSED[reason]}."

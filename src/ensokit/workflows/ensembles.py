@@ -7,7 +7,7 @@ from typing import cast
 import xarray as xr
 
 from ensokit.core.description import describe, labelled
-from ensokit.core.errors import InputError, collect_notes, reading
+from ensokit.core.errors import InputError, collect_notes, note, reading
 from ensokit.core.options import ObsOptions, ReadOptions, file_options
 from ensokit.ensembles.members import as_ensemble, ensemble_mean
 from ensokit.forecasting.models.consolidated import PLUME, STATISTICAL, Consolidated
@@ -95,5 +95,7 @@ def _means(name: str, ensemble: xr.Dataset) -> xr.Dataset:
     """Only the models' means are calibrated, and they are quick to cut at each issue."""
     with reading(name):
         ensemble = as_ensemble(ensemble)
+        if ensemble["lead"].min() < 0 and describe(ensemble).averaging != 3:
+            note(f"{name} has months before its start, which are left out; check its leads.")
         means = ensemble_mean(ensemble).drop_attrs().to_dataset(name="mean")
     return labelled(means.assign_attrs(ensemble.attrs), describe(ensemble))

@@ -174,3 +174,28 @@ def test_refusals():
         blend(mine=ensemble().isel(lead=[0, 1]))
     with pytest.raises(InputError, match="name one source or more"):
         ek.Consolidated(())
+
+
+def shifted(forecast, by):
+    is_june = forecast["issue"] == months.stamps(JUNE)
+    return changed(forecast, forecast["mean"] + by * is_june)
+
+
+def test_a_start_far_from_the_observed_state_gives_way_to_the_one_before():
+    assert blend(mine=ensemble()).sources["mine"].issue == JUNE
+    assert blend(mine=shifted(ensemble(), -3)).sources["mine"].issue == JUNE - 1
+
+
+def test_sources_in_conflict_widen_the_range():
+    good = ensemble()
+    usual = blend(mine=good)
+    wild = blend(mine=shifted(good, -4 * (good["lead"] > 0)))
+    assert wild.sd[3] > 1.5 * usual.sd[3]
+
+
+def test_parts_of_one_model_on_two_base_periods_are_refused():
+    values = ensemble()["mean"].rename("nino34").reset_coords(drop=True)
+    old = values[:-1].assign_attrs(base_period="1993-2016")
+    new = values[-1:].assign_attrs(base_period="1961-1990")
+    with pytest.raises(InputError, match="different base periods"):
+        ek.read_ensemble(old, new)

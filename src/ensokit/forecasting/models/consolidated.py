@@ -30,6 +30,7 @@ PLUME, STATISTICAL = "plume", "statistical"
 DYNAMICAL_WEIGHT = 2
 ERROR_CORRELATION = 0.75  # of any two parts, unless their shared past shows that it is greater
 ROUGHNESS = 0.1  # °C: the part of a difference between them that no smooth path need follow
+CONFLICT = 4  # standard deviations, beyond which a difference between parts widens the range
 HANDOVER = 6  # months after a source's last season, in which its influence fades
 
 
@@ -157,7 +158,9 @@ class Blend(Prediction):
         correlation = np.pad(correlation, (1, 0), constant_values=ERROR_CORRELATION)
         np.fill_diagonal(correlation, 1)
         shares = weights * np.nan_to_num(sds)
-        sd = np.sqrt((shares * (correlation @ shares)).sum(0))
+        variance = (shares * (correlation @ shares)).sum(0)
+        sd = np.sqrt(variance + _conflict(means, sds, weights, variance))
+
         scale = np.interp(own.leads, [-1, *leads, leads[-1] + HANDOVER], [1, *(sd / own_sd), 1])
         super().__init__(
             own.mean + shift, own.covariance * np.outer(scale, scale), 1, own.first_lead
@@ -210,6 +213,17 @@ def _weights(sds: Floats, merits: Floats, correlation: Floats) -> Floats:
     prior = np.vstack([np.ones(sds.shape[1]), DYNAMICAL_WEIGHT * merits / copies])
     precision = np.nan_to_num(prior / (sds**2 + 1e-12))
     return np.asarray(precision / precision.sum(0))
+
+
+def _conflict(means: Floats, sds: Floats, weights: Floats, variance: Floats) -> Floats:
+    """The variance between the parts, beyond what their stated errors could explain.
+
+    If it is above zero, one part is wrong in a way that its past did not show.
+    """
+    centre = np.nansum(weights * means, 0)
+    between = np.nansum(weights * (means - centre) ** 2, 0)
+    expected = np.nansum(weights * sds**2, 0) - variance
+    return np.asarray(np.maximum(between - CONFLICT**2 * expected, 0))
 
 
 def _weighted_mean(means: Floats, weights: Floats) -> Floats:

@@ -32,6 +32,7 @@ USUAL_GAP = 0.2  # °C; a gap of this size is half noise
 LASTING = 12  # months in which a gap fades to 1/e
 GAP_MONTHS = 3
 START_MEMORY = 6  # months in which an ensemble's error at its start is expected to fade to 1/e
+IMPLAUSIBLE = 6  # standard deviations of the observed change; about 1.5 °C in a month of Niño 3.4
 SCALE_YEARS = 50  # of the record, whose standard deviations turn standardised values into °C
 
 
@@ -192,7 +193,17 @@ class EnsembleSource:
         issues, leads, values = _model_means(past.inputs[self.name], since)
         drift = np.take_along_axis(self.drift, _start(issues, self.breaks)[..., None], 1)
         anomalies = values * self.scale[(issues[:, None] + leads) % 12] - drift
-        return self._paths(past, issues, leads, anomalies)
+        return self._paths(past, issues, leads, self._plausible(past, issues, leads, anomalies))
+
+    def _plausible(self, past: Past, issues: Ints, leads: Ints, anomalies: Floats) -> Floats:
+        """NaN for a start that is further from the last observed month than the ocean moves.
+
+        It is in other units or on another base than its hindcasts, or its run has failed.
+        """
+        record, months_on = past.column(self.basis), leads[0] + 1
+        usual_change = np.nanstd(record[months_on:] - record[:-months_on])
+        change = anomalies[..., :1] - values_at(record, past.start, issues[:, None] - 1)
+        return np.where(np.abs(change) > IMPLAUSIBLE * usual_change, np.nan, anomalies)
 
     def _paths(self, past: Past, issues: Ints, leads: Ints, anomalies: Floats) -> Paths:
         mean = mean_of(carried_on(anomalies), 0)
