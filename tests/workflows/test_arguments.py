@@ -159,3 +159,19 @@ def test_one_forecast_or_dataset_stands_for_a_list():
     asked = {"issue": "2015-06", "model": "persistence"}
     listed = ek.outlook(sst, official=[cpc], indicators=[wwv], **asked)
     same(ek.outlook(sst, official=cpc, indicators=wwv.to_dataset(), **asked), listed)
+
+
+def test_an_outlook_of_another_model_is_not_credited_with_the_usual_skill():
+    asked = {"place": "Florida 4", "season": "DJF"}
+    usual = ek.run_impacts("us_rain", forecast=ek.best_outlook(issue="2015-06"), **asked)
+    assert "3" in set(usual.tables()["skill"]["lead"])
+    other = ek.best_outlook(issue="2015-06", model="climatology")
+    found = ek.run_impacts("us_rain", forecast=other, **asked)
+    assert "3" not in set(found.tables()["skill"]["lead"])
+    assert any("no track record" in note for note in found.notes)
+
+
+def test_months_of_decision_as_numbers():
+    asked = {"probability": 0.6, "season": ["DJF"]}
+    typed = ek.run_trigger("cpc", issue_months="Jun-Aug", **asked)
+    same(ek.run_trigger("cpc", issue_months=[6, 7, 8], **asked), typed)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
+from ensokit.core.words import separated
 
 Period: TypeAlias = str | int | slice | range | tuple[Any, Any] | list[Any]
 
@@ -108,7 +109,7 @@ def span_label(first: int, last: int) -> str:
 
 def season_from(earliest: int, season: str) -> int:
     """The ordinal of the first season of that name centred on or after ``earliest``."""
-    name = season.strip().upper()
+    name = ",".join(separated(season)).upper()
     if name not in SEASONS:
         raise InputError(f"{season!r} is not a season; use DJF, JFM, ... NDJ")
     return earliest + (SEASONS.index(name) - earliest) % 12

@@ -13,6 +13,7 @@ from ensokit.core.arrays import Floats, Ints
 from ensokit.core.errors import InputError, note
 from ensokit.core.months import Period
 from ensokit.core.series import caption
+from ensokit.core.words import counted
 from ensokit.forecasting.splits import Fold, PastOnly, refit
 from ensokit.impacts.history import History
 from ensokit.impacts.outcomes import Outcome
@@ -136,8 +137,8 @@ def _with_history(records: list[Record], outcome: Outcome, kept: Ints) -> list[R
 
 def _too_short(years: int, index: xr.DataArray) -> InputError:
     return InputError(
-        f"only {years} whole seasons fall within the period and within {caption(index)}; "
-        f"composites take {FEWEST_YEARS} years, and a link takes {LEAST_YEARS} years to show"
+        f"only {counted(years, 'whole season')} can be matched with {caption(index)}; "
+        f"composites need {FEWEST_YEARS} years, and a link needs {LEAST_YEARS} years to show"
     )
 
 

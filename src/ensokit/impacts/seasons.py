@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ensokit.core import months
 from ensokit.core.arrays import Ints
 from ensokit.core.errors import InputError
+from ensokit.core.words import separated
 
 FOUR_SEASONS = "DJF,MAM,JJA,SON"
 FLANK = 2  # months on each side of a season, which add to the evidence of its link
@@ -120,8 +121,7 @@ def seasons_of(
 
 
 def _names(seasons: str | Sequence[str]) -> list[str]:
-    parts = seasons.split(",") if isinstance(seasons, str) else seasons
-    return list(dict.fromkeys(part.strip() for part in parts))
+    return list(dict.fromkeys(separated(seasons)))
 
 
 def _monthly(name: str, enso_season: str | None) -> Season:

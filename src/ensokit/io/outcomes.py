@@ -93,6 +93,8 @@ def at_place(outcome: xr.DataArray, name: str, option: str = "place") -> xr.Data
     """The outcome with only the place of that name."""
     if "place" not in outcome.dims:
         raise InputError(f"`{option}=` cannot apply: no places are named; for a grid, say `at=`")
+    if isinstance(name, list | tuple):
+        raise InputError(f"`{option}=` takes one name; for several, select them with .sel()")
     places = [str(place) for place in outcome["place"].values]
     found = [k for k, place in enumerate(places) if place == name]
     found = found or [k for k, place in enumerate(places) if key(place) == key(name)]

@@ -491,7 +491,7 @@ def cautions(data: xr.Dataset) -> dict[str, str]:
         found["late_observations"] = f"The observations end early, in {last}."
     if chosen.plume_issue and chosen.plume_issue != chosen.issue:
         used = month_name(chosen.plume_issue)
-        found["previous_plume"] = f"The plume of {month} is not at hand, so that of {used} is used."
+        found["previous_plume"] = f"The plume of {month} is missing, so that of {used} is used."
     ensembles = {name: issue for name, issue in _starts(data).items() if name != PLUME}
     if older := [source_title(name) for name, issue in ensembles.items() if issue != chosen.issue]:
         found["previous_start"] = (

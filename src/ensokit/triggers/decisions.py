@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ensokit.core import months
 from ensokit.core.arrays import Bools, Floats
 from ensokit.core.errors import InputError
+from ensokit.core.words import separated
 from ensokit.triggers.value import check_fraction, economic_value, met, status_fields
 from ensokit.verification.intervals import DEFAULT, Intervals, estimate, mean_of_sums, year_sums
 from ensokit.verification.verdicts import Standing, judge
@@ -86,7 +87,7 @@ class Rule:
 def issue_leads(issue_months: str, centre: int) -> list[int]:
     """The leads, longest first, of months such as ``Sep,Oct`` or ``Aug-Oct`` before a season."""
     found: set[int] = set()
-    for part in issue_months.split(","):
+    for part in separated(issue_months):
         names = re.split("[-–:]", part.strip())
         ends = [int(name) if name.isdecimal() else months.number(name) for name in names]
         if len(ends) > 2 or not all(1 <= month <= 12 for month in ends):

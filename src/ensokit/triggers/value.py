@@ -1,5 +1,7 @@
 """What acting on a probability is worth to someone who can pay to prevent a loss."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,8 +15,8 @@ THRESHOLDS = np.arange(1, 20) / 20
 
 def check_fraction(name: str, *values: float) -> None:
     """Refuse a probability or a cost-loss ratio outside 0 to 1."""
-    if not all(0 < value < 1 for value in values):
-        raise InputError(f"{name} must be a fraction between 0 and 1, such as 0.6")
+    if not all(isinstance(value, Real) and 0 < float(value) < 1 for value in values):
+        raise InputError(f"{name} must be one fraction between 0 and 1, such as 0.6")
 
 
 def met(probability: ArrayLike, threshold: ArrayLike) -> Bools:

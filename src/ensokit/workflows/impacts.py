@@ -32,6 +32,7 @@ from ensokit.workflows import inputs
 from ensokit.workflows.inputs import Input, Inputs
 from ensokit.workflows.outlook import best_outlook, past_forecasts
 
+SAME_FORECAST = 0.005  # °C
 COUNTRIES = "countries"  # as `areas`: the built-in borders
 
 
@@ -72,7 +73,8 @@ def run_impacts(
         A file or data set of a Niño index. By default ONI, or the index of ``forecast``.
     forecast
         A file or data set of forecasts of the index, such as ``cpc``; or an `Outlook`, by default
-        `best_outlook`, whose track record comes from the outlooks of all earlier months.
+        `best_outlook`, whose track record comes from the outlooks of all earlier months. An outlook
+        of another model has none.
     issue
         The month of the forecast, as ``2015-09``. By default the newest. With it, the odds know
         only the outcome's months before it; without it, the whole file.
@@ -109,7 +111,8 @@ def run_impacts(
     if forecast is None:
         newest = _own_outlook(observed, issue)
     is_own = forecast is None or isinstance(forecast, Outlook)
-    earlier = past_forecasts(_key(observed)) if is_own and newest is not None else newest
+    earlier = _earlier_outlooks(newest, observed) if is_own and newest is not None else newest
+
     predictors = {} if predictor is None else _predictors(predictor)
     with reading(describe(values).source), computing(scheduler, None):
         found = enso_impacts(
@@ -202,6 +205,19 @@ def _given_forecast(spec: "Input | None", issue: str | None) -> xr.Dataset | Non
 
 def _forecast_of(outlook: Outlook) -> xr.Dataset:
     return labelled(outlook.forecast(), source=f"ensokit's outlook ({outlook.settings.model})")
+
+
+def _earlier_outlooks(newest: xr.Dataset, observed: xr.DataArray) -> xr.Dataset:
+    """The usual outlook's past forecasts, if ``newest`` is one of them; else only itself."""
+    past = past_forecasts(_key(observed))
+    difference = abs(past["mean"] - newest["mean"])
+    if difference.count() and difference.max() < SAME_FORECAST:
+        return past
+    note(
+        "This outlook is not of the usual model and data, so the odds have no track record with "
+        "forecasts. For one, give the model's hindcast as `forecast=`."
+    )
+    return newest
 
 
 def _own_outlook(observed: xr.DataArray, issue: str | None) -> xr.Dataset | None:

@@ -17,6 +17,7 @@ from ensokit.io.declarations import TABLE_OPTIONS, declared, refuse_options, wit
 from ensokit.io.labels import described
 from ensokit.io.netcdf.axes import CPC_FILE, forecast_axes, is_saved_forecast
 
+_STATED = "index", "averaging", "units", "base_period"
 _USUAL = ("nino34", "sst", "ssta", "tos", "fcst")
 _STANDARD_UNITS = r"1|sd|std|sigma|σ|standard.deviations?|unitless|dimensionless"
 
@@ -85,7 +86,7 @@ def _description(values: xr.DataArray, file: xr.Dataset) -> Description:
     title = str(values.attrs.get("long_name", ""))
     heading = "value" if values.name in ("fcst", *VARIABLES) else str(values.name)
     said = described(heading, title).attrs() | {"provenance": "hindcast"}
-    said |= {key: attrs[key] for key in ("index", "averaging", "units") if key in attrs}
+    said |= {key: attrs[key] for key in _STATED if key in attrs}
     units = str(said.get("units", "")).strip()
     if units.lower() in ("", "none", "unknown"):
         said.pop("units", None)
