@@ -81,7 +81,7 @@ def test_stored_rain_at_a_point(run, files, home):
         (("--place", "Harare"), "there is no Harare for --place"),
         (("--issue", "1985-01"), "the forecast has 1990-01 to 2021-10"),
         (("--leads", "9"), "have leads 0 to 5"),
-        (("--period", "2015:2019"), "takes 20 years"),
+        (("--period", "2015:2019"), "needs 20 years"),
     ],
 )
 def test_refusals_name_the_remedy(run, files, options, message):

@@ -94,7 +94,7 @@ def test_blocks_change_no_number(yearly, oni, said, monkeypatch):
 def test_a_short_record_has_odds_but_no_track_record(yearly, oni, said):
     found = ek.enso_impacts(yearly(0.9), oni, season="DJF", period="2000:2019")
     assert "no track record" in found.findings()["trust"]
-    with pytest.raises(ek.InputError, match="composites take 6 years"):
+    with pytest.raises(ek.InputError, match="composites need 6 years"):
         ek.enso_impacts(yearly(0.9), oni, season="DJF", period="2015:2019")
 
 

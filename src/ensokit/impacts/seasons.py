@@ -121,7 +121,7 @@ def seasons_of(
 
 
 def _names(seasons: str | Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(separated(seasons)))
+    return list(dict.fromkeys(separated(seasons) or [str(seasons)]))
 
 
 def _monthly(name: str, enso_season: str | None) -> Season:
