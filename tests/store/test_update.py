@@ -76,7 +76,7 @@ def test_an_update_then_a_report_gives_a_current_page_from_the_best_model(mirror
     assert set(MODES) <= set(best.sources().query("used")["input"])
     assert "Not current" not in outlook + printed
     # The page has a hidden warning, which the browser shows once the page has aged.
-    assert page.count("Not current") == page.count("hidden><b>Not current")
+    assert page.count("Not current") == page.count('<p class="age" ') == 2
     assert months.month_label(mirror.newest) in page
 
 

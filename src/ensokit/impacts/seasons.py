@@ -121,7 +121,8 @@ def seasons_of(
 
 
 def _names(seasons: str | Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(separated(seasons) or [str(seasons)]))
+    parts = seasons.split(",") if isinstance(seasons, str) else separated(seasons)
+    return list(dict.fromkeys(part.strip() for part in parts))
 
 
 def _monthly(name: str, enso_season: str | None) -> Season:
