@@ -159,6 +159,8 @@ def test_one_place_of_many_has_its_own_numbers(grid, oni, asked):
     with pytest.raises(ek.InputError, match="this result has no Mars"):
         found.of_place("Mars")
 
+    key = ek.plot.impact_map(found, kind="odds").figure.legends[0]
+    assert "Had skill in past years at lead 3" in {text.get_text() for text in key.get_texts()}
     maps = found.maps().sel(season="DJF").isel(coming=0)
     assert (maps["likeliest"][:, :3] == -1).all()
     assert maps["likeliest_chance"].sel(lat=2.5, lon=-2.5) == pytest.approx(

@@ -9,8 +9,11 @@ import xarray as xr
 from scipy import signal, stats
 
 import ensokit as ek
+from ensokit.core import months
 from ensokit.core.description import labelled
+from ensokit.impacts.brief import brief_tables
 from ensokit.impacts.track_record import unpacked_bins
+from ensokit.triggers.decisions import Rule
 
 OURS = {"tested": "all", "method": "ensokit"}
 TIME = pd.date_range("1950-01", "2019-12", freq="MS")
@@ -294,3 +297,126 @@ def test_users_files_that_were_once_answered_wrongly(shared, said, file, asked, 
     outcome = ek.read_outcome(shared.parent / "faults/outcomes" / f"{file}.csv")
     found = ek.enso_impacts(outcome, oni, forecast=said(2.9, issue="2026-11"), leads=3, **asked)
     assert re.search(expected, found.summary())
+
+
+@pytest.fixture(scope="module")
+def two_gauges(monthly_rain):
+    """One had a wet December 2018, and the other a dry winter."""
+    wet, dry = monthly_rain.copy(), monthly_rain.copy()
+    wet.loc["2018-12-01"], dry.loc["2018-12":"2019-02"] = 900, 5
+    return xr.concat([wet, dry], pd.Index(["wet", "dry"], name="place"))
+
+
+@pytest.mark.parametrize(
+    ("season", "issue", "expected"),
+    [
+        ("DJF", "2019-01", "met for Dec–Feb 2018/19"),
+        ("DJF", "2019-02", "met for Dec–Feb 2018/19"),
+        ("DJF", "2019-03", "not yet due for Dec–Feb 2019/20"),
+        ("Nov-Apr", "2019-04", "met for Nov–Apr 2018/19"),
+    ],
+)
+def test_a_trigger_keeps_its_season_to_the_last_month(
+    monthly_rain, oni, foresight, season, issue, expected
+):
+    found = ek.enso_impacts(
+        monthly_rain, oni, season=season, forecast=foresight, issue=issue, probability=0.1,
+        issue_months="Sep,Oct", test_years="2016:2018", leads=3,
+    ).findings()  # fmt: skip
+    month = f"{pd.Timestamp(issue):%B %Y}"
+    assert found["trigger_status"].startswith(f"As of {month}, the trigger is {expected}")
+    assert found["status"] == f"Not current: these are the odds as they stood in {month}."
+
+
+def test_a_trigger_moves_on_when_the_next_decision_begins():
+    whole_year = Rule(1, [4, 3], 0.3, None, 0.3, lasts=11)  # by DJF, and decided in Sep and Oct
+    targets = [whole_year.next_target(months.ordinal(month)) for month in ("2019-08", "2019-09")]
+    assert list(map(months.label, targets)) == ["2019-01", "2020-01"]
+
+
+def test_a_triggers_table_says_where_the_event_is_impossible(two_gauges, oni, foresight):
+    found = ek.enso_impacts(
+        two_gauges, oni, season="DJF", forecast=foresight, issue="2019-02", below="p20",
+        probability=0.05, issue_months="Oct", test_years="2016:2018",
+    )  # fmt: skip
+    table, said = found.tables()["trigger"], found.findings()
+    assert table[["state", "settled"]].values.tolist() == [["met", "impossible"], ["met", ""]]
+    assert "event is now" in brief_tables(found.data)["The trigger at each place"]
+    assert "2019/20" not in said["trigger_status"]
+    assert "do not show that it pays in any of them" in said["trigger"]
+    assert "The chance of below its 20th percentile is highest in dry (" in said["odds"]
+
+
+def test_a_finished_season_at_many_places_is_reported(two_gauges, analyse):
+    gauges = until(two_gauges, "2019-02")
+    odds = analyse(gauges, month="2019-02", season="DJF", below=100).findings()["odds"]
+    assert odds.splitlines()[0] == (
+        "Dec–Feb 2018/19 is over. Of 2 places, it was below normal in 1 and above normal in 1. "
+        "It was below 100 mm in 1."
+    )
+    late = gauges.where((gauges["place"] == "wet") | (gauges["time"].dt.year < 2019))
+    odds = analyse(late, month="2019-02", season="DJF").findings()["odds"]
+    assert "is over in 1 place. Of 1 place, it was above normal in 1. Where the record" in odds
+
+
+def test_a_past_season_does_not_hide_the_coming_one(monthly_rain, analyse):
+    odds = analyse(until(monthly_rain, "2019-07"), season="JJA").findings()["odds"]
+    assert [line[:12] for line in odds.splitlines()] == ["Jun–Aug 2019", "Jun–Aug 2020"]
+
+
+def test_the_state_does_not_hide_a_chosen_predictor(dipole, analyse):
+    index, _ = dipole
+    # The last month is nearly the predictor's mean, and so tells nearly the same.
+    outcome = labelled(0.15 * persistent(0.0, seed=3) + index.rolling(time=3).mean(), units="degC")
+    found = analyse(until(outcome, "2019-10"), season="NDJ", predictors={"dipole": index[:-2]})
+    assert found.predictor_link.values[0, 0, 0, 0] > 0.3
+
+
+def test_a_useless_predictor_takes_nothing_from_the_state(analyse):
+    price = labelled(200 * np.exp(0.25 * persistent(0.98)), units="USD/t")
+    alone = analyse(price, season="JFM").range.values[0, 0, 0]
+    for seed in range(1, 5):
+        noise = {"noise": persistent(0.9, seed=seed).isel(place=0, drop=True)}
+        found = analyse(price, season="JFM", predictors=noise).range.values[0, 0, 0]
+        assert found == pytest.approx(alone, rel=0.02)
+
+
+def test_a_predictor_is_known_later_than_an_older_outcome(dipole, analyse):
+    index, outcome = dipole
+    asked = {"month": "2019-10", "season": "JFM", "predictors": {"dipole": index}}
+    for issue, last in ((None, "2019-12"), ("2019-10", "2019-09")):
+        found = analyse(until(outcome, "2019-06"), issue=issue, **asked)
+        assert months.label(found.predictor_month.item()) == last
+
+
+def test_the_causes_of_a_tilt_are_told_as_chances(monthly_rain, analyse):
+    found = analyse(with_months(monthly_rain, oct=290, nov=330, dec=310), 0.5, season="Oct-Mar")
+    alone = found.chance_enso.values[0, 0, 0, 2]
+    assert (
+        f"The chance of above normal is usually 33%; with ENSO it is {alone:.0%} and with the "
+        "observed months too it is 100%."
+    ) in found.findings()["odds"]
+
+
+def test_unnamed_data_and_anomalies_are_told_plainly(monthly_rain, said):
+    values = labelled((monthly_rain - 100).rename(None), units="mm", quantity="anomaly")
+    found = ek.run_impacts(
+        values.expand_dims(place=["Kerala"]), season="DJF", forecast=said(1.0), test_years="2018"
+    ).findings()
+    assert "tends to lower the outcome for Kerala" in found["answer"]
+    assert found["read"].endswith("A season is the total of its months.")
+    assert "the data given" not in found["method"].partition("ENSO forecast")[2]
+
+
+def test_many_places_say_when_a_link_was_not_yet_known(yearly, analyse):
+    late = yearly(0.0, places=3).where(lambda one: one["year"] < 1985, yearly(0.95, places=3))
+    found = analyse(late, month="1980-10", season="DJF", issue="1980-10")
+    assert found.significant.all()
+    assert "so ENSO does not move the odds for Dec–Feb" in found.findings()["answer"]
+
+
+def test_a_place_that_would_pass_alone_is_told_why_it_does_not(yearly, oni):
+    found = ek.enso_impacts(yearly(0.0, places=60), oni, season="DJF", test_years="2019")
+    luckiest = found.of_place(found.p_value.idxmin("place").item()).findings()["answer"]
+    assert luckiest.startswith("No link shows")
+    assert "Dec–Feb would show a link; but among 60 places" in luckiest

@@ -220,6 +220,7 @@ def enso_impacts(
             name for name, late in zip(others, delays.predictors, strict=True) if late is not None
         ],
         ended=_ended(record, moment),
+        is_replay=issue is not None,
     )
     return Impacts(data.merge(trigger).assign_attrs(trigger.attrs | settings.attrs()))
 
@@ -353,9 +354,8 @@ def _rule(
         return None
     centre = int(months.calendar_month(season.centres(0)))
     leads = [USUAL_LEAD] if issue_months is None else issue_leads(issue_months, centre)
-    return Rule(
-        centre, leads, probability, return_period, COST_LOSS if cost_loss is None else cost_loss
-    )
+    ratio = COST_LOSS if cost_loss is None else cost_loss
+    return Rule(centre, leads, probability, return_period, ratio, lasts=max(-season.enso, 0))
 
 
 def _usual_event(outcome: Outcome, amounts: Mapping[str, Amount]) -> str:

@@ -9,11 +9,11 @@ from ensokit.core.categories import category_label
 from ensokit.core.words import percent
 from ensokit.impacts import tables
 from ensokit.impacts.climate import TERCILES
-from ensokit.impacts.names import headline, skill_digits, when
+from ensokit.impacts.names import headline, settled, skill_digits, when
 from ensokit.impacts.record import FEWEST_YEARS
 from ensokit.impacts.settings import settings
 from ensokit.impacts.track_record import KNOWN, USUAL_LEAD
-from ensokit.triggers.places import has_places
+from ensokit.triggers.places import has_places, place_records
 from ensokit.triggers.wording import eventful_years, triggered_places
 
 MOST_PLACES = 15
@@ -34,7 +34,8 @@ def brief_tables(data: xr.Dataset) -> dict[str, pd.DataFrame]:
     if data["pooled_rpss"].sel({"method": "ensokit"}).fillna(0).any():
         found["Skill in past years (RPSS, with its 95% interval)"] = _skill(data)
     if has_places(data):
-        found = {"The trigger at each place": triggered_places(data)} | found
+        records = place_records(data, settled(data))
+        found = {"The trigger at each place": triggered_places(records)} | found
     elif "decision_year" in data.dims:
         found["Years of action, or of the event"] = eventful_years(data)
     return {title: table for title, table in found.items() if len(table)}

@@ -9,7 +9,7 @@ import xarray as xr
 from ensokit.core.arrays import Bools, Floats, Ints
 from ensokit.core.errors import InputError
 from ensokit.impacts.amounts import limit_of
-from ensokit.impacts.enso import likely_values
+from ensokit.impacts.enso import expected_index, likely_values
 from ensokit.impacts.field import FEW_PLACES, Plan, Request, is_dry
 from ensokit.impacts.fits import NOW, Fits
 from ensokit.impacts.forecast import Forecast
@@ -116,7 +116,7 @@ def outcome_decisions(
         fits = replace(fits, linked={NOW: evidence.shows_link(record, then.horizon)})
         response = fits.response(record.before(then.horizon), NOW)
         source = newest if month == moment.issue else earlier
-        index = likely_values(source, request.index, np.array([target]), target - month)[0]
+        index = expected_index(source, request.index, target, month)
         limits, views = [event.limit(response, coming_year)], then.views(record, coming_year)
         seen = seen_at(fits, response, Coming(coming_year, index), limits, views)
         now[month] = event.of_side(seen.chances[:, 0], response)

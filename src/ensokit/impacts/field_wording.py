@@ -6,10 +6,12 @@ import xarray as xr
 
 from ensokit.core.words import capitalised, counted, listed, percent
 from ensokit.impacts.names import (
+    TERCILE_WORDS,
     affected,
     coming_seasons,
     direction,
     earlier_season,
+    event_amount,
     is_informed,
     is_over,
     subject,
@@ -18,6 +20,7 @@ from ensokit.impacts.names import (
 )
 from ensokit.impacts.record import LEAST_YEARS
 from ensokit.impacts.relation import FALSE_DISCOVERIES, SEARCHED
+from ensokit.impacts.settings import settings
 
 CLEARLY_TILTED = 0.5  # the chance of one outer tercile
 MOST_NAMED = 3
@@ -53,6 +56,13 @@ def answer(data: xr.Dataset) -> str:
     if (unlinked := ~data["significant"].any("place")).any():
         seasons = [when(data, season) for season in data["season"].values[unlinked.values]]
         lines.append(f"No link shows anywhere in {listed(seasons, 12)}.")
+    unused = (data["significant"] & ~data["dry"]).any("place") & ~data["link"].any("place")
+    if "chance" in data and unused.any():
+        seasons = [when(data, season) for season in data["season"].values[unused.values]]
+        lines.append(
+            "But in the years before the forecast the link was too uncertain, so ENSO does not "
+            f"move the odds for {listed(seasons, 12)}."
+        )
     return " ".join([*lines, _earlier(data)]).strip()
 
 
@@ -108,23 +118,48 @@ def years(data: xr.Dataset) -> str:
 
 
 def odds(data: xr.Dataset) -> str:
-    """Where each season's next odds are clearly tilted, in order of time."""
+    """Where each season's next odds are clearly tilted, or how it ended; in order of time."""
     lines = []
     for season, one in coming_seasons(data):
-        chances = one["chance"].to_series().unstack().dropna()
-        tilts = [_tilted(data, chances[side], side) for side in ("below", "above")]
-        text = "; ".join(filter(None, tilts))
-        text = text or f"neither below nor above normal reaches {CLEARLY_TILTED:.0%} anywhere"
-        lines.append(f"{capitalised(season)}: {text}.{_besides_enso(data, one)}")
+        over, sentences = is_over(data, one).values, []
+        ended, others = one.isel(place=over), one.isel(place=~over)
+        has_odds = bool(others["chance"].notnull().any())
+        if over.any():
+            where = f" in {counted(int(over.sum()), _kind(data)[:-1])}" if has_odds else ""
+            sentences.append(f"{capitalised(season)} is over{where}. {_as_it_was(data, ended)}")
+        if has_odds:
+            start = "Where the record lacks some of it" if over.any() else capitalised(season)
+            sentences.append(f"{start}: {_odds(data, others)}{_besides_enso(data, others)}")
+        lines.append(" ".join(sentences))
     return "\n".join(lines)
+
+
+def _as_it_was(data: xr.Dataset, one: xr.Dataset) -> str:
+    counts = one["chance"].sum("place").to_series()
+    terciles = [f"{TERCILE_WORDS[str(name)]} in {n:,.0f}" for name, n in counts.items() if n]
+    text = f"Of {counted(one.sizes['place'], _kind(data)[:-1])}, it was {listed(terciles)}."
+    for side in settings(data).amounts:
+        text += f" It was {event_amount(data, side)} in {int(one[f'chance_{side}'].sum()):,}."
+    return text
+
+
+def _odds(data: xr.Dataset, one: xr.Dataset) -> str:
+    chances = one["chance"].to_series().unstack().dropna()
+    tilts = [_tilted(data, chances[side], side) for side in ("below", "above")]
+    text = "; ".join(filter(None, tilts))
+    text = text or f"neither below nor above normal reaches {CLEARLY_TILTED:.0%} anywhere"
+    for side in settings(data).amounts:
+        of_event = one[f"chance_{side}"].to_series().dropna()
+        text += (
+            f". The chance of {event_amount(data, side)} is highest in {_highest(data, of_event)}"
+        )
+    return f"{text}."
 
 
 def _besides_enso(data: xr.Dataset, one: xr.Dataset) -> str:
     """How many places have more behind their odds than ENSO."""
-    over = is_over(data, one)
     counts = {
-        "The season is over, and is given as it was, in": over,
-        "Its observed months are counted in": (one["months_observed"] > 0) & ~over,
+        "Its observed months are counted in": one["months_observed"] > 0,
         "The present state moves the odds in": one["state_link"] > 0,
     }
     for name in data["predictor"].values.tolist() if "predictor" in data.dims else []:
@@ -140,13 +175,18 @@ def _besides_enso(data: xr.Dataset, one: xr.Dataset) -> str:
 
 
 def _tilted(data: xr.Dataset, chances: "pd.Series[float]", side: str) -> str:
-    likeliest = chances[chances >= CLEARLY_TILTED].nlargest(len(chances))
+    likeliest = chances[chances >= CLEARLY_TILTED]
     if likeliest.empty:
         return ""
-    named = likeliest.head(1 if "lat" in data.coords else MOST_NAMED)
-    most = listed([f"{place} ({percent(chance)})" for place, chance in named.items()])
     count = f"{likeliest.size:,} of {chances.size:,} {_kind(data)}"
-    return f"{side} normal is more likely than not in {count}, most of all {most}"
+    return (
+        f"{side} normal is more likely than not in {count}, most of all {_highest(data, likeliest)}"
+    )
+
+
+def _highest(data: xr.Dataset, chances: "pd.Series[float]") -> str:
+    named = chances.nlargest(1 if "lat" in data.coords else MOST_NAMED)
+    return listed([f"{place} ({percent(chance)})" for place, chance in named.items()])
 
 
 def _kind(data: xr.Dataset) -> str:

@@ -45,7 +45,7 @@ class Informed:
     @property
     def correlations(self) -> Floats:
         """By ``(view, place)``: the multiple correlation of the state, then each predictor's."""
-        state, others = np.split(self.state.kept, [self.known.own])
+        others, state = np.split(self.state.kept, [self.known.chosen])
         together = np.sqrt(1 - np.prod(1 - state**2, 0))
         return np.stack([together, *others], -1)
 

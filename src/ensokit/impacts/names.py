@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from ensokit.core import months
 from ensokit.impacts.seasons import Season
 from ensokit.impacts.settings import settings
+from ensokit.triggers.decisions import rule_of
 
 UNNAMED = "the outcome"
 TERCILE_WORDS = {"below": "below normal", "normal": "near normal", "above": "above normal"}
@@ -28,7 +30,7 @@ def subject(data: xr.Dataset) -> str:
     if places.size > 1 or places[0] in (settings(data).name, "outcome"):
         return name
     if name == UNNAMED:
-        return str(places[0])
+        return f"{name} for {places[0]}"
     is_point = re.fullmatch(r"[\d.]+[NS]? [\d.]+[EW]?", places[0])
     return f"{name} {'at' if is_point else 'in'} {places[0]}"
 
@@ -131,10 +133,11 @@ def headline(data: xr.Dataset, season: str) -> int | None:
     if chosen.issue is None:
         return None
     given = np.flatnonzero(one["chance"].notnull().any(["place", "tercile"]))
-    centres = chosen.season(season).centres(one["coming_year"].values[given])
+    own, years = chosen.season(season), one["coming_year"].values[given]
     over = is_over(data, one).sum("place") > one["months_observed"].count("place") / 2
     begun = (one["months_observed"] > 0).any("place").values[given]
-    ahead = given[((centres >= chosen.issue) | begun) & ~over.values[given]]
+    under_way = begun & (own.ends(years) >= chosen.issue)
+    ahead = given[((own.centres(years) >= chosen.issue) | under_way) & ~over.values[given]]
     return int(ahead[0]) if ahead.size else int(given[-1]) if given.size else None
 
 
@@ -152,6 +155,24 @@ def coming_seasons(data: xr.Dataset) -> list[tuple[str, xr.Dataset]]:
             if one["chance"].notnull().any():
                 found[int(season.ends(year)), season.name] = when(data, season.name, year), one
     return [found[order] for order in sorted(found)]
+
+
+def trigger_year(data: xr.Dataset) -> int:
+    """The year of the season that the trigger is about."""
+    chosen = settings(data)
+    assert chosen.issue is not None
+    return chosen.seasons[0].year_of(rule_of(data).next_target(chosen.issue))
+
+
+def settled(data: xr.Dataset) -> NDArray[np.str_]:
+    """By place, ``certain`` or ``impossible`` if observed months have made a trigger's event so."""
+    chosen, one = settings(data), data.isel(season=0)
+    chance = one["chance"].sel(tercile=chosen.event)
+    if chosen.event in chosen.amounts:
+        chance = one[f"chance_{chosen.event}"]
+    chance = chance.where((one["coming_year"] == trigger_year(data)) & (one["months_observed"] > 0))
+    cases = [(chance == value).any("coming").values for value in (1, 0)]
+    return np.select(cases, ["certain", "impossible"], "")
 
 
 def is_informed(data: xr.Dataset) -> xr.DataArray:

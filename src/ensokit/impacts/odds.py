@@ -150,8 +150,8 @@ def odds(
         "beyond": outside.mean(1),
         "months_observed": seen.observed,
         "observed_part": seen.part,
-        "state_link": seen.kept[:, 0],
-        **_last_values(fits, moment, response.record.years, seen.kept[:, 0] > 0),
+        "state_link": without.kept[:, 0],
+        **_last_values(fits, moment, response.record.years, without.kept[:, 0] > 0),
     }
     for column, side in enumerate(amounts, 2):
         below = {"chance": seen.chances[:, column], "usual": ndtr(limits[column].score)}
@@ -190,7 +190,7 @@ def _last_values(fits: Fits, moment: Moment, years: Ints, wanted: Bools) -> dict
 
 def predictor_values(record: Record, moment: Moment) -> xr.Dataset:
     """Each predictor's last known month, and its mean over the months that end there, if recent."""
-    known = [other.before(moment.horizon) for other in record.predictors]
+    known = [moment.known(other) for other in record.predictors]
     last = [other.last_months() for other in known]
     offsets = range(1 - PREDICTOR_MONTHS, 1)
     totals = [other.total(month, offsets) for other, month in zip(known, last, strict=True)]

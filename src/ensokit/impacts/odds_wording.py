@@ -1,6 +1,7 @@
 """Sentences about one place's coming seasons: their odds, and what moves them."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -64,12 +65,7 @@ def _odds(data: xr.Dataset, one: xr.Dataset) -> str:
         text = f"{percent(chance[2])} chance of such a year (usually {percent(usual[2])})."
         return " ".join([text, *_causes(data, one)])
     written, (low, _, high) = amount_writer(data, one), one["range"].values
-
-    def likely(value: float) -> str:
-        """Only observed months make anything certain."""
-        is_settled = one["months_observed"] > 0 and value in (0, 1)
-        return f"{value:.0%}" if is_settled else percent(value)
-
+    likely = partial(_likely, one)
     lower, upper = one["edge"].values
     # With no units, nothing else would tell a reader that these are not the season's totals.
     is_bare_mean = chosen.statistic == "mean" and not chosen.units
@@ -97,6 +93,12 @@ def _odds(data: xr.Dataset, one: xr.Dataset) -> str:
     return " ".join(lines)
 
 
+def _likely(one: xr.Dataset, chance: float) -> str:
+    """Only observed months make anything certain."""
+    is_settled = one["months_observed"] > 0 and chance in (0, 1)
+    return f"{chance:.0%}" if is_settled else percent(chance)
+
+
 def _causes(data: xr.Dataset, one: xr.Dataset) -> list[str]:
     """What else than ENSO is known, and how far each moves the chance of the likelier side."""
     lines = _present_state(data, one)
@@ -104,16 +106,12 @@ def _causes(data: xr.Dataset, one: xr.Dataset) -> list[str]:
     side = "above" if settings(data).statistic == "listed" else side
     names = "usual", "chance_enso", "chance_state", "chance"
     usual, enso, state, whole = (float(one[name].sel(tercile=side)) for name in names)
-    steps = {"ENSO": enso - usual} if one["link"] else {}
+    steps = {"ENSO": enso} if one["link"] else {}
     if one["recent_level"]:
-        steps = {
-            "ENSO with the recent years" if steps else "the level of recent years": enso - usual
-        }
+        steps = {f"{'ENSO and ' if steps else ''}the level of recent years": enso}
     known = len(steps)
     if lines:
-        steps["what has been observed" if one["months_observed"] else "the present state"] = (
-            state - enso
-        )
+        steps["the observed months" if one["months_observed"] else "the present state"] = state
     used = []
     for name in data["predictor"].values.tolist() if "predictor" in data.dims else []:
         other = one.sel(predictor=name)
@@ -126,10 +124,14 @@ def _causes(data: xr.Dataset, one: xr.Dataset) -> list[str]:
         lines.append(f"The predictor {name} was {value} in {span}{adds}.")
         used += [name] if other["predictor_link"] else []
     if used:
-        steps[listed(used)] = whole - state
+        steps[listed(used)] = whole
     if len(steps) > known:
-        moves = listed([f"{name} {_points(change)}" for name, change in steps.items()])
-        lines.append(f"To the usual {percent(usual)} chance of {side} normal, {moves}.")
+        steps[list(steps)[-1]] = whole
+        moves = [
+            f"with {name}{' too' if number else ''} it is {_likely(one, chance)}"
+            for number, (name, chance) in enumerate(steps.items())
+        ]
+        lines.append(f"The chance of {side} normal is usually {percent(usual)}; {listed(moves)}.")
     return lines
 
 
@@ -149,10 +151,3 @@ def _present_state(data: xr.Dataset, one: xr.Dataset) -> list[str]:
         month = season.label(int(months.year(last)))
     value, usual = written(one["state_value"]), written(one["state_usual"], "")
     return [f"{month} had {value}, against a usual {usual}."]
-
-
-def _points(change: float) -> str:
-    points = round(100 * abs(change))
-    if not points:
-        return "adds nothing"
-    return f"{'adds' if change > 0 else 'takes away'} {counted(points, 'point')}"

@@ -19,7 +19,7 @@ from ensokit.impacts.names import (
     with_enso,
 )
 from ensokit.impacts.record import FEWEST_YEARS, LEAST_YEARS
-from ensokit.impacts.relation import SEARCHED
+from ensokit.impacts.relation import FALSE_DISCOVERIES_ALONE, SEARCHED
 from ensokit.impacts.settings import settings
 
 _STRONGER = ["moderate_el_nino", "strong_el_nino", "very_strong_el_nino"]
@@ -54,6 +54,11 @@ def answer(data: xr.Dataset) -> str:
         if (is_informed(data) & unmoved).any():
             odds = "ENSO does not move the odds"
         lines.append(f"No link shows between {pairs(unmoved)}, so {odds}.")
+    if chosen.among and (near := seasons(unlinked & (one["p_value"] < FALSE_DISCOVERIES_ALONE))):
+        lines.append(
+            f"Tested by itself, {near} would show a link; but among {chosen.among:,} places, "
+            "chance can give one as strong."
+        )
     if (moved := unlinked & (one["link"] != 0)).any():
         reason = (
             "over all years, but one did at the forecast's issue, and the odds are of that time"

@@ -11,6 +11,7 @@ from ensokit.core.errors import InputError
 from ensokit.core.result import Result
 from ensokit.impacts import tables, wording
 from ensokit.impacts.maps import map_fields
+from ensokit.impacts.names import settled
 from ensokit.impacts.one_place import one_place
 from ensokit.impacts.places import on_grid
 from ensokit.impacts.releases import upgraded
@@ -94,7 +95,7 @@ class Impacts(Result):
             found["strengths"] = tables.composites(data, "strength")
             found |= {"years": tables.years(data), "similar": tables.similar(data)}
         if has_places(data):
-            found |= {"trigger": place_records(data), "decisions": place_years(data)}
+            found |= {"trigger": place_records(data, settled(data)), "decisions": place_years(data)}
         elif self.has_trigger:
             found |= {"trigger": decision_record(data), "decisions": decision_years(data)}
         return found

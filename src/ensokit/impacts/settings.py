@@ -17,6 +17,7 @@ class ImpactSettings:
     that were read. ``delay`` is how many months late the record is in the track record, or None if
     its state is not used there; ``ended`` is its last month, if that is too old for today's odds.
     ``among`` counts the places with which this one was analysed, if it was taken from many.
+    ``is_replay`` says that the issue was chosen, and is not simply the newest.
     """
 
     name: str
@@ -40,6 +41,7 @@ class ImpactSettings:
     ended: int | None = None
     tested_predictors: list[str] = field(default_factory=list)
     among: int = 0
+    is_replay: bool = False
 
     def attrs(self) -> dict[str, str]:
         return {"settings": json.dumps(asdict(self))}

@@ -1,8 +1,9 @@
 """What an outcome's present state, and any other predictor, says of the rest of its season.
 
 The rest of the season, or its logarithm, is regressed on the predictors one after another, with
-ENSO and any trend held fixed. Each slope is shrunk by the evidence for it. Taking this effect out
-of every year leaves a record "at the usual state", from which `response` makes the odds.
+ENSO and any trend held fixed. Those that the user chose come first, so that the state cannot hide
+them. Each slope is shrunk by the evidence for it. Taking this effect out of every year leaves a
+record "at the usual state", from which `response` makes the odds.
 """
 
 from collections.abc import Sequence
@@ -33,7 +34,7 @@ class Known:
     """What each of some ``views`` knows of a season in ``years``; ``(view, place, year)``.
 
     ``part`` is what the observed months add to the season, and ``rest`` what the others add.
-    ``predictors`` has a first axis more, on which the outcome's ``own`` state comes first.
+    ``predictors`` has a first axis more, with the ``chosen`` ones and then the outcome's own state.
     """
 
     views: tuple[View, ...]
@@ -41,14 +42,14 @@ class Known:
     part: Floats
     rest: Floats
     predictors: Floats
-    own: int
+    chosen: int
 
     @cached_property
     def logarithms(self) -> tuple[Floats, Floats]:
         """Of the rest and of the state. Where a value is not positive, it is NaN."""
         rest, state = (
             np.log(np.where(values > 0, values, np.nan))
-            for values in (self.rest, self.predictors[: self.own])
+            for values in (self.rest, self.predictors[self.chosen :])
         )
         return rest, state
 
@@ -60,7 +61,8 @@ def known_of(record: Record, views: Sequence[View], last_year: int) -> Known:
     ends, shape = season.ends(years), (len(views), len(record.values), years.size)
     memory = MEMORY if history.step == 1 else MEMORY[:1]
     part, rest = np.zeros(shape), np.full(shape, np.nan)
-    predictors = np.full((len(memory) + len(record.predictors), *shape), np.nan)
+    chosen = len(record.predictors)
+    predictors = np.full((chosen + len(memory), *shape), np.nan)
     for k, view in enumerate(views):
         rest[k, :, : record.years.size] = record.values
         if view.observed:
@@ -69,10 +71,10 @@ def known_of(record: Record, views: Sequence[View], last_year: int) -> Known:
             to_come = record.month_share * history.total(ends, others)
             rest[k] = np.where(np.isnan(rest[k]), np.nan, to_come)
         for j, count in enumerate(memory):
-            predictors[j, k] = _recent_mean(history, ends, view.last, count)
+            predictors[chosen + j, k] = _recent_mean(history, ends, view.last, count)
         for j, (other, last) in enumerate(zip(record.predictors, view.predictors, strict=False)):
-            predictors[len(memory) + j, k] = _recent_mean(other, ends, last, PREDICTOR_MONTHS)
-    return Known(tuple(views), years, part, rest, predictors, len(memory))
+            predictors[j, k] = _recent_mean(other, ends, last, PREDICTOR_MONTHS)
+    return Known(tuple(views), years, part, rest, predictors, chosen)
 
 
 def _recent_mean(history: History, ends: Ints, last: int | None, count: int) -> Floats | float:
@@ -118,7 +120,7 @@ def fit_state(
     design = np.stack(columns, -2) * has_rest[..., None, :]
     correlation, slope, spread, mixtures = _one_after_another(design @ design.swapaxes(-1, -2))
     cases = np.where(spread > 0, counts - _HELD_FIXED, 0)
-    is_own = (np.arange(len(cases)) < known.own)[:, None, None]
+    is_own = (np.arange(len(cases)) >= known.chosen)[:, None, None]
     evidence = np.maximum(cases - 3, 0) * np.where(is_own, YEAR_WEIGHT, 1)
     if prior is None:
         prior = learnt_correlations(
@@ -127,6 +129,9 @@ def fit_state(
     kept = posterior_correlation(correlation, evidence, prior)
     share = np.divide(kept, correlation, out=np.zeros_like(kept), where=kept != 0)
     slope = np.where(kept != 0, slope * kept, 0)
+    # The state gives up what it shares with a chosen predictor only as far as that is kept.
+    given_up = np.moveaxis(share[: known.chosen].clip(0, 1), 0, -1)
+    mixtures[..., known.chosen :, : known.chosen] *= given_up[..., None, :]
 
     # Beyond the record, only a state that persists is trusted to go on having its effect.
     seen = predictors[..., :fitted]
@@ -146,12 +151,12 @@ def _scaled(known: Known, fitted: int) -> tuple[Floats, Floats, Bools]:
     present = ~np.isnan(rest)
     in_logs = ~(rest <= 0).any(-1)
     in_logs &= np.abs(_skewness(log_rest, present)) < np.abs(_skewness(rest, present))
-    state = known.predictors[: known.own]
+    state = known.predictors[known.chosen :]
     state_in_logs = in_logs & ~(state[..., :fitted] <= 0).any(-1)
     lowest = np.fmin.reduce(log_state[..., :fitted], -1, keepdims=True)
     log_state = np.where(state <= 0, lowest, log_state)
     predictors = known.predictors.copy()
-    np.copyto(predictors[: known.own], log_state, where=state_in_logs[..., None])
+    np.copyto(predictors[known.chosen :], log_state, where=state_in_logs[..., None])
     return np.where(in_logs[..., None], log_rest, rest), predictors, in_logs
 
 

@@ -15,10 +15,21 @@ LONGEST_AHEAD = 12  # months; a record that runs further past a forecast shows i
 
 @dataclass(frozen=True)
 class Moment:
-    """A forecast of ENSO issued in the month ``issue``, and data from before ``horizon``."""
+    """A forecast of ENSO issued in the month ``issue``, and an outcome known before ``horizon``.
+
+    If it ``is_present``, and no replay, each predictor is known as far as it goes.
+    """
 
     issue: int
     horizon: int
+    is_present: bool = False
+
+    def known(self, predictor: History) -> History:
+        """What has been seen of a predictor."""
+        runs_far_ahead = predictor.last_months()[0] >= self.issue + LONGEST_AHEAD
+        if runs_far_ahead or not self.is_present:
+            return predictor.before(self.horizon)
+        return predictor.before(max(self.issue, months.today()))
 
     def delays(self, history: History) -> Ints:
         """By how many months each place's record is older than it could be at the issue."""
@@ -39,7 +50,7 @@ class Moment:
         )
         _, examples, which = np.unique(codes, return_index=True, return_inverse=True)
         predictors = tuple(
-            int(other.before(self.horizon).last_months()[0]) - end
+            int(self.known(other).last_months()[0]) - end
             if self.delays(other)[0] <= OLDEST
             else None
             for other in record.predictors
@@ -62,7 +73,7 @@ def present_moment(record: Record, issue: int, *, is_replay: bool) -> Moment:
         return Moment(issue, issue)
     # This month is not over, whatever a file has for it so far.
     latest = months.today() if record.history.step == 1 else end
-    return Moment(issue, max(issue, min(end, latest)))
+    return Moment(issue, max(issue, min(end, latest)), is_present=True)
 
 
 @dataclass(frozen=True)

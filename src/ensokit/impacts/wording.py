@@ -11,8 +11,10 @@ from ensokit.impacts.names import (
     event_amount,
     is_over,
     outcome_name,
+    settled,
     skill_digits,
     subject,
+    trigger_year,
     when,
 )
 from ensokit.impacts.places import ALL
@@ -59,16 +61,12 @@ def trigger_cautions(data: xr.Dataset) -> dict[str, str]:
 
 def _settled(data: xr.Dataset) -> str:
     """Where the observed months have made a trigger's event certain or impossible."""
-    chosen, lines = settings(data), []
-    for season, one in coming_seasons(data):
-        chance = one["chance"].sel(tercile=chosen.event)
-        if chosen.event in chosen.amounts:
-            chance = one[f"chance_{chosen.event}"]
-        for value, word in ((1, "certain"), (0, "impossible")):
-            places = data["place"].values[(chance == value) & (one["months_observed"] > 0)]
-            where = f" in {listed(places)}" if data.sizes["place"] > 1 else ""
-            if places.size:
-                lines.append(f"What has been observed makes the event {word} for {season}{where}.")
+    season, lines = settings(data).seasons[0].label(trigger_year(data)), []
+    for word in ("certain", "impossible"):
+        places = data["place"].values[settled(data) == word]
+        where = f" in {listed(places)}" if data.sizes["place"] > 1 else ""
+        if places.size:
+            lines.append(f"What has been observed makes the event {word} for {season}{where}.")
     return " ".join(lines)
 
 
@@ -83,6 +81,8 @@ def _status(data: xr.Dataset) -> str:
     issue = settings(data).issue
     if issue is None or months.is_current(issue) or data["chance"].isnull().all():
         return ""
+    if settings(data).is_replay:
+        return f"Not current: these are the odds as they stood in {months.month_label(issue)}."
     return (
         f"Not current: the odds rest on the forecast of {months.month_label(issue)}, "
         f"{months.today() - issue} months ago. `ensokit data update` brings newer data."
@@ -197,11 +197,11 @@ def _trigger(data: xr.Dataset) -> dict[str, str]:
         event = f"{subject(data)} being {event_amount(data, chosen.event)}"
     elif chosen.statistic == "listed":
         event = "a year on the list" if chosen.event == "above" else event
-    year = season.year_of(rule_of(data).next_target(chosen.issue))
+    label, today = season.label(trigger_year(data)), None if chosen.is_replay else months.today()
     status, record = wording.status, wording.record
     if has_places(data):
         status, record = wording.status_of_places, wording.record_of_places
-    now = status(data, season.label(year), months.today()), _settled(data), _other_forecast(data)
+    now = status(data, label, today), _settled(data), _other_forecast(data)
     return {"trigger": record(data, event), "trigger_status": " ".join(filter(None, now))}
 
 
@@ -217,15 +217,18 @@ def _read(data: xr.Dataset) -> str:
     units = f"in {chosen.units}" if chosen.units else "with no stated units"
     units = f"as anomalies {units}" if chosen.is_anomaly else units
     places = counted(data.sizes["place"], "cell" if "lat" in data.coords else "place")
+    if 0 < (tested := int(data["p_value"].notnull().any("season").sum())) < data.sizes["place"]:
+        places += f", of which {tested:,} can be tested for a link"
+    text = f"Read{source}: {outcome_name(data)} {units}, by {chosen.step}, {years}, at {places}."
+    if chosen.is_anomaly:  # a typical one is near zero, whatever was read
+        is_made = chosen.statistic in ("total", "mean")
+        return f"{text} A season is the {chosen.statistic} of its months." if is_made else text
     typical = []
     for season, value in data["typical"].median("place").to_series().dropna().items():
         name = "year" if chosen.statistic == "annual" else chosen.season(str(season)).label()
         typical.append(f"{name} has {amount(value, abs(value) / 10 or 1, chosen.units)}")
     how = {"total": " in total", "mean": " as the mean of its months"}.get(chosen.statistic, "")
-    return (
-        f"Read{source}: {outcome_name(data)} {units}, by {chosen.step}, {years}, at {places}. "
-        f"A typical {listed(list(dict.fromkeys(typical)), 12)}{how}."
-    )
+    return f"{text} A typical {listed(list(dict.fromkeys(typical)), 12)}{how}."
 
 
 def _method(data: xr.Dataset) -> str:

@@ -145,7 +145,7 @@ def _skill(found: Impacts, fields: xr.Dataset, season: str) -> _Layer:
         lead, marked = one["skill_lead"].item(), one["has_skill"].values
     colours = _shaded(scale, fields["rpss"].sel(tested=season, lead=lead))
     colours[one["dry"].values] = to_rgba(DRY)
-    enso = "with ENSO known" if lead == KNOWN else f"at lead {lead}"
+    enso = _at_lead(lead)
     title = f"Past-only skill for {subject(found.data)} {enso}, {titled(found.data, season)}"
     keys = {"Too dry for odds": DRY} if one["dry"].any() else {}
     return _Layer(colours, marked, title, scale, "RPSS", "Ahead of climatology", keys)
@@ -173,7 +173,12 @@ def _odds(found: Impacts, fields: xr.Dataset, season: str) -> _Layer:
     )
     label = "Below normal ← chance of the likeliest tercile (%) → above normal"
     marked = one["has_skill"].values & one["likeliest_chance"].notnull().values
-    return _Layer(colours, marked, title, scale, label, "Had skill in past years", keys)
+    dots = f"Had skill in past years {_at_lead(one['skill_lead'].item())}"
+    return _Layer(colours, marked, title, scale, label, dots, keys)
+
+
+def _at_lead(lead: str) -> str:
+    return "with ENSO known" if lead == KNOWN else f"at lead {lead}"
 
 
 def _new_map(ax: Axes | None, lon: Floats, lat: Floats) -> Axes:

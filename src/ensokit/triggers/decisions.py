@@ -35,7 +35,8 @@ class Rule:
     """When to act for the season centred on the calendar month ``centre``.
 
     The chance is looked at ``leads`` months before that. It must reach ``probability``, or else
-    pass the chance that was passed once in ``return_period`` of the earlier years.
+    pass the chance that was passed once in ``return_period`` of the earlier years. The season ends
+    ``lasts`` months after its centre.
     """
 
     centre: int
@@ -43,6 +44,7 @@ class Rule:
     probability: float | None
     return_period: float | None
     cost_loss: float
+    lasts: int = 0
 
     def __post_init__(self) -> None:
         if (self.probability is None) == (self.return_period is None):
@@ -72,8 +74,12 @@ class Rule:
         return float(self.thresholds(np.asarray(earlier, float).reshape(-1, 1))[0])
 
     def next_target(self, issue: int) -> int:
-        """The ordinal of the first such season centred in or after the month ``issue``."""
-        return issue + (self.centre - 1 - issue) % 12
+        """The ordinal of the season that the rule is about in the month ``issue``.
+
+        A season stays so to its last month, unless the decision on the next one begins sooner.
+        """
+        earliest = issue - min(self.lasts, 11 - max(self.leads))
+        return earliest + (self.centre - 1 - earliest) % 12
 
     def deciding_months(self, issue: int) -> list[int]:
         """The issues that decide on the next target, whether before this one or after."""
@@ -132,6 +138,7 @@ def decisions(
             "decision_at": threshold,
             "decision_return_period": rule.return_period or 0,
             "decision_cost_loss": rule.cost_loss,
+            "decision_lasts": rule.lasts,
         },
     )
 
@@ -146,6 +153,7 @@ def rule_of(data: xr.Dataset) -> Rule:
         None if return_period else float(settings["decision_at"]),
         return_period,
         float(settings["decision_cost_loss"]),
+        int(settings.get("decision_lasts", 0)),  # early releases moved on after the centre
     )
 
 

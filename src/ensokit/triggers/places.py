@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
@@ -92,15 +93,16 @@ def decisions_of(data: xr.Dataset, place: int) -> xr.Dataset | None:
     return one.assign_attrs(decision_at=float(data[_RECORD + "threshold"].values[place]))
 
 
-def place_records(data: xr.Dataset) -> pd.DataFrame:
+def place_records(data: xr.Dataset, settled: ArrayLike = "") -> pd.DataFrame:
     """One row a place: its ``state`` at the newest issue, then its `decision_record`.
 
     ``probability`` is the highest chance in the months of decision so far, or else the newest.
+    ``settled`` says of each place whether its event has become certain or impossible.
     """
     names = [str(name) for name in data if str(name).startswith(_RECORD)]
     table = pd.DataFrame({name.removeprefix(_RECORD): data[name].values for name in names})
     state = table.pop("met").map({1: STATES[True], 0: STATES[False]}).fillna(STATES[None])
-    now = {"place": data["place"].values, "state": state}
+    now = {"place": data["place"].values, "state": state, "settled": settled}
     now |= {name: table.pop(name) for name in ("probability", "threshold")}
     table = pd.concat([pd.DataFrame(now), table], axis=1).dropna(subset="n", ignore_index=True)
     table["verdict"] = judge_each(table["value_low"], table["value_high"], better="higher")

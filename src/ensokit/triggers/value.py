@@ -50,7 +50,7 @@ def status_fields(issue: int, is_met: bool | None, **cautions: str) -> dict[str,
     """A trigger's state for a program. ``met`` is None unless a current forecast decides it."""
     age, is_current = months.today() - issue, months.is_current(issue)
     if not is_current:
-        cautions = {"not_current": f"The newest forecast is {age} months old."} | cautions
+        cautions = {"not_current": f"The forecast is {age} months old."} | cautions
     return {
         "met": is_met if is_current else None,
         "met_at_issue": is_met,

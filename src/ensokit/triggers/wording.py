@@ -42,13 +42,15 @@ def record_of_places(data: xr.Dataset, event: str) -> str:
     """The rule, what it would have done at all the places together, and where that paid."""
     table, years = place_records(data), data["decision_year"].values
     paying = table["place"][table["verdict"] == Standing.AHEAD]
-    where = f"in {listed(paying, MOST_NAMED)}" if len(paying) else "in none of them"
+    shown = "do not show that it pays in any of them"
+    if len(paying):
+        shown = f"show that it pays in {listed(paying, MOST_NAMED)}"
     text = (
         f"{_rule(data, event)} Over {len(table):,} places from {years.min()} to {years.max()}, it "
         f"would have acted rightly {counted(table['hits'].sum(), 'time')}, acted in vain "
         f"{counted(table['false_alarms'].sum(), 'time')} and failed to act "
         f"{counted(table['misses'].sum(), 'time')}. If acting costs {rule_of(data).cost_loss:.0%} "
-        f"of the loss that it prevents, these years show that it pays {where}."
+        f"of the loss that it prevents, these years {shown}."
     )
     if len(paying) and len(table) >= MANY_PLACES:
         text += f" {BY_CHANCE}"
@@ -57,7 +59,7 @@ def record_of_places(data: xr.Dataset, event: str) -> str:
     return text
 
 
-def status_of_places(data: xr.Dataset, season: str, today: int) -> str:
+def status_of_places(data: xr.Dataset, season: str, today: int | None) -> str:
     """Where the trigger is met for the coming ``season``, and whether that is news of today."""
     table = place_records(data).sort_values("probability", ascending=False)
     issue = months.ordinal(data["decision_issue"].values[-1])
@@ -79,7 +81,7 @@ def status_of_places(data: xr.Dataset, season: str, today: int) -> str:
     return _dated(text, issue, today)
 
 
-def status(data: xr.Dataset, season: str, today: int) -> str:
+def status(data: xr.Dataset, season: str, today: int | None) -> str:
     """Whether the trigger is met for the coming ``season``, and whether that is news of today."""
     rule, threshold = rule_of(data), data.attrs["decision_at"]
     now, chances = chances_now(data)
@@ -103,7 +105,10 @@ def status(data: xr.Dataset, season: str, today: int) -> str:
     return _dated(text, issue, today)
 
 
-def _dated(text: str, issue: int, today: int) -> str:
+def _dated(text: str, issue: int, today: int | None) -> str:
+    """With no ``today``, a past issue was asked for, and its age is no fault."""
+    if today is None:
+        return f"As of {months.month_label(issue)}, the trigger is {text}"
     if not months.is_current(issue, today):
         return (
             f"Whether the trigger is met now is unknown: the newest forecast is {today - issue} "
@@ -123,13 +128,14 @@ def eventful_years(data: xr.Dataset) -> pd.DataFrame:
     return years[["year", "chance", *changing, "verdict"]]
 
 
-def triggered_places(data: xr.Dataset) -> pd.DataFrame:
-    """For reading: each place's state and record, those with the highest chance first."""
-    table = place_records(data).sort_values("probability", ascending=False)
+def triggered_places(records: pd.DataFrame) -> pd.DataFrame:
+    """For reading: the `place_records`, those with the highest chance first."""
+    table = records.sort_values("probability", ascending=False)
     values = table[["value", "value_low", "value_high"]].to_numpy()
     shown = {
         "place": table["place"],
         "state": table["state"],
+        **({"event is now": table["settled"]} if table["settled"].any() else {}),
         "chance": table["probability"].map(percent, "ignore").fillna(""),
         "needed": table["threshold"].map(percent, "ignore").fillna(""),
         "acted rightly": table["hits"],

@@ -134,7 +134,9 @@ def yearly_trigger(
         wanted = lead_list(leads)
     if not wanted or not 0 <= min(wanted) <= max(wanted) < 12:
         raise InputError(f"a yearly decision needs forecasts of {season} at leads from 0 to 11")
-    rule = Rule(centre, sorted(wanted, reverse=True), probability, return_period, cost_loss)
+    rule = Rule(
+        centre, sorted(wanted, reverse=True), probability, return_period, cost_loss, lasts=1
+    )
     cases = cases.assign(year=months.year(months.ordinals(cases["target"])))
     chances = cases.pivot(index="year", columns="lead", values="probability")
     occurred = cases.groupby("year")["occurred"].first().astype(float)

@@ -196,8 +196,10 @@ def _given_forecast(spec: "Input | None", issue: str | None) -> xr.Dataset | Non
         return None
     if isinstance(spec, Outlook):
         forecast = _forecast_of(spec)
+    elif isinstance(spec, str | PathLike):
+        forecast = labelled(inputs.forecast(spec), source=Path(spec).name)
     else:
-        forecast = labelled(inputs.forecast(spec), source=Path(inputs.label(spec)).name)
+        forecast = inputs.forecast(spec)
     if forecast.sizes.get("model", 1) > 1:
         raise InputError("it holds several models; give one forecast, such as cpc or iri")
     return forecast if issue is None else as_issued(forecast, issue)
