@@ -98,7 +98,7 @@ def test_one_record_in_any_form_units_and_step_gives_one_answer(read, seed):
     totals, days = in_step(daily, ["D", "dekad", "MS", "QS-DEC"][seed % 4])
     units = str(random.choice([*AMOUNTS, *RATES]))
     values = totals / AMOUNTS[units] if units in AMOUNTS else totals / days / RATES[units]
-    heading, options = f"value ({units})", {}
+    heading, options = f"rain ({units})", {}
     form = ["narrow", "wide", "long", "grid"][seed // 4 % 4]
     if form == "grid":
         content = grid(values, units=units.rstrip("."))
@@ -107,7 +107,7 @@ def test_one_record_in_any_form_units_and_step_gives_one_answer(read, seed):
         options = {"day_first": True} if dates == DATES[-1] else {}
         table = pd.DataFrame({"date": values.index.strftime(dates), heading: values.to_numpy()})
         if form == "wide":
-            table[f"other ({units})"] = 2 * table[heading]
+            table[f"other rain ({units})"] = 2 * table[heading]
         if form == "long":
             table = pd.concat([table.assign(gauge=name) for name in ("North", "South")])
         separator, decimal = [(",", "."), (";", ","), ("\t", ".")][random.integers(3)]
@@ -271,7 +271,6 @@ def test_units_can_be_stated_or_refined_but_not_contradicted(read):
         ("gauge (mm/hr)", "rate", "mm"),
         ("precip_mm_day", "rate", "mm"),
         ("Rainfall in mm per hour", "rate", "mm"),
-        ("lluvia en mm/día", "amount", ""),
         ("sea level (mm)", "level", "mm"),
         ("lake (m)", "level", "m"),
         ("wind (m/s)", "level", "m/s"),
@@ -309,7 +308,7 @@ def test_identifiers_flags_altitudes_and_totals_are_not_places(read):
 
 
 def test_a_name_in_brackets_is_no_unit(read):
-    names = ["Dam (N)", "Dam (S)", "East dam (17)", "Rain (Lima)", "Boston (MA)"]
+    names = ["Dam (N)", "Dam (S)", "East dam (17)", "Gauge (Lima)", "Boston (MA)"]
     table = pd.DataFrame(dict.fromkeys(names, MONTHLY)).reset_index()
     assert read(table)["place"].values.tolist() == names
 
@@ -317,7 +316,7 @@ def test_a_name_in_brackets_is_no_unit(read):
 def test_some_months_in_columns_are_months(read):
     rain = read("Rain (mm)\nYEAR,JUN,JUL,AUG,SEP\n1901,1,2,3,4\n1902,5,6,7,8\n")
     assert seasons(rain, "JJAS", [1901, 1902]).tolist() == [[10, 26]]
-    winter = read("season,Nov,Dec,Jan,Total\n2000/01,1,2,3,6\n2001/02,4,5,6,15\n", units="mm")
+    winter = read("season,Nov,Dec,Jan,Total\n2000/01,1,2,3,6\n2001/02,4,5,6,15\n", units="mm/month")
     assert seasons(winter, "NDJ", [2001, 2002]).tolist() == [[6, 15]]
     with pytest.raises(ek.InputError, match="Jun, Jul, Aug and Sep, which do not make Aug–Oct"):
         seasons(rain, "ASO")
@@ -456,3 +455,116 @@ def test_places_may_date_their_months_by_different_days(read):
 def test_a_title_that_describes_the_station_gives_no_units(read):
     title = "Altitude (m): 200\nGauge at 30 cm\nDates: YYYY MM\n"
     assert "units" not in read(title + MONTHLY.rename("rain").to_csv()).attrs
+
+
+RATE = MONTHLY / MONTHS.days_in_month
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        RATE.rename("Lluvia (mm/día)"),
+        RATE.rename("lluvia en mm/día"),
+        RATE.rename("Pluie (mm/jour)"),
+        RATE.rename("Pluie (mm par jour)"),
+        RATE.rename("Mean daily rainfall (mm)"),
+        RATE.rename("Rain per day"),
+        "Lluvia (mm/día)\n" + pd.DataFrame({"Lima": RATE, "Piura": RATE}).to_csv(),
+        grid(RATE, units="mm/jour"),
+    ],
+)
+def test_what_may_be_a_rate_is_not_added_up_as_an_amount(read, content):
+    with pytest.raises(ek.InputError, match="`units='mm/day'`"):
+        seasons(read(content))
+    np.testing.assert_allclose(seasons(read(content, units="mm/day"))[0], winters())
+
+
+@pytest.mark.parametrize("offset", [150, -150, -4])
+@pytest.mark.parametrize("heading", ["Wasserstand (cm)", "Soil water (mm)"])
+def test_a_length_that_does_not_behave_as_rain_is_asked_about(read, heading, offset):
+    level = read((DAILY + offset).rename(heading))
+    with pytest.raises(ek.InputError, match="`statistic='mean'`"):
+        as_outcome(level)
+    means = (DAILY + offset).resample("MS").mean()
+    np.testing.assert_allclose(as_outcome(level, "mean").monthly()[1][0], means)
+    assert as_outcome(level, "total").statistic == "total"
+
+
+def test_a_depth_is_rain_by_its_name_or_by_its_dry_days(read):
+    with pytest.raises(ek.InputError, match="`statistic='mean'`"):
+        as_outcome(read((DAILY + 150).mask(DAYS.day == 1, 0).rename("Gauge (cm)")))
+    np.testing.assert_allclose(seasons(read(DAILY.rename("Kitale (mm)")))[0], winters())
+    assert as_outcome(read((MONTHLY + 500).rename("Rain (mm)"))).statistic == "total"
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ["Total cases", "Imported cases", "Deaths"],
+        ["Total rain", "Rain days", "Max daily rain"],
+        ["TOTAL", "ClimAdjust", "ANOM"],
+        ["cases", "population"],
+        ["rain", "tmax"],
+        ["tmax", "tmin"],
+    ],
+)
+def test_different_variables_are_not_places(read, headings):
+    table = pd.DataFrame(dict(zip(headings, [3 * MONTHLY, 2 * MONTHLY, MONTHLY], strict=False)))
+    for content in (table.reset_index(), table.rename_axis("time").to_xarray()):
+        with pytest.raises(ek.InputError, match=f"choose one of {headings[0]}.*`variable=`"):
+            read(content)
+        np.testing.assert_allclose(read(content, variable=headings[0])[:, 0], 3 * MONTHLY)
+
+
+def test_a_total_is_left_out_only_if_it_is_that_of_the_others(read):
+    table = pd.DataFrame({"North": MONTHLY, "South": 2 * MONTHLY, "Mean": 1.5 * MONTHLY})
+    outcome = read(table.assign(Total=5 * MONTHLY).reset_index())
+    assert outcome["place"].values.tolist() == ["North", "South", "Total"]
+
+
+def test_a_title_names_what_the_columns_of_places_hold(read):
+    coded = DAILY.mask(DAYS == "2001-01-09", -1)
+    stations = pd.DataFrame({"Kitale": coded, "Eldoret": DAILY}).to_csv()
+    for options in ({}, {"variable": "Kitale"}):
+        found = seasons(read("Kenya\nDaily rainfall\n" + stations, **options))
+        np.testing.assert_allclose(found[0], [winters()[0], np.nan, winters()[2]])
+    for title in ("Wind (annual rain 1200)", "Temperature and rain", "Prices of rain-fed maize"):
+        assert as_outcome(read(f"{title}\n{stations}")).kind == "level"
+    weather = pd.DataFrame({"rain": DAILY, "wind": DAILY}).to_csv()
+    assert as_outcome(read("Daily rainfall\n" + weather, variable="wind")).kind == "level"
+
+
+@pytest.mark.parametrize(("summary", "statistic"), [("sum", "total"), ("mean", "mean")])
+def test_a_column_for_the_year_shows_whether_months_add_up(read, summary, statistic):
+    table = pd.DataFrame(MONTHLY.to_numpy().reshape(4, 12), range(1999, 2003), NAMES)
+    table["ANNUAL"] = table.agg(summary, axis=1).round(1)
+    assert as_outcome(read(table.to_csv(index_label="YEAR"))).statistic == statistic
+
+
+@pytest.mark.parametrize("heading", ["Week commencing", "Week of", "data_iniSE"])
+def test_a_week_may_be_dated_by_its_first_day(read, heading):
+    cases = read(f"{heading},cases\n2001-01-01,5\n2001-01-08,6\n2001-01-15,7\n")
+    assert cases["time"].dt.day.values.tolist() == [4, 11, 18]
+
+
+def test_weeks_and_dekads_in_other_languages_are_read_or_named_as_the_cause(read):
+    weeks = "".join(f"2001,{week},{week + 20}.5\n" for week in range(1, 9))
+    assert read("ano,semana,casos\n" + weeks)["time"].dt.day[1] == 11
+    dekads = "".join(f"2001;{month};{k};2,5\n" for month in (1, 2) for k in (1, 2, 3))
+    assert read("Année;Mois;Décade;Pluie\n" + dekads)["time"].dt.day[2] == 21
+    with pytest.raises(ek.InputError, match="column Woche numbers the rows"):
+        read("Jahr,Woche,Faelle\n" + weeks)
+    with pytest.raises(ek.InputError, match=r"no column is named year.*calendar years"):
+        read("water_year,month,flow (m3/s)\n1992,10,1.5\n1992,11,2.5\n1992,12,3.5\n")
+
+
+def test_agencies_labels_of_sea_temperature(read):
+    text = (
+        "YR MON NINO3 ANOM NINO4 ANOM\n1982 1 25.87 0.24 28.30 0.10\n1982 2 26.38 0.01 28.21 0.11\n"
+    )
+    with pytest.raises(ek.InputError, match="NINO3, NINO3 ANOM, NINO4 and NINO4 ANOM"):
+        read(text)
+    assert read(text, variable="NINO4 ANOM")[1] == 0.11
+    assert (
+        read(grid(MONTHLY, "sst", units="Celsius_scale")[:, 0, 0].drop_vars(CELLS)).units == "degC"
+    )

@@ -15,7 +15,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, note
-from ensokit.core.kinds import Meaning, meaning_of
+from ensokit.core.kinds import Meaning, is_a_sum, is_called_daily, meaning_of, unparsed_units
 from ensokit.core.months import Period
 from ensokit.core.series import SeriesLike
 from ensokit.core.steps import days_into_month, is_yearly, season_length, steps_of
@@ -24,6 +24,10 @@ from ensokit.impacts.aggregation import Periods, aggregate
 from ensokit.impacts.seasons import Season
 
 OutcomeLike: TypeAlias = "SeriesLike | Sequence[int]"
+
+_NEAR_ZERO = 0.1  # of the usual value
+_SELDOM = 0.2  # of the values
+_SAMPLE = 2_000_000  # values, so that a grid stays on disk
 
 
 @dataclass(frozen=True)
@@ -157,19 +161,55 @@ def as_outcome(
     if data.dims[0] == "year":
         return _annual(data, statistic, period)
     meaning, steps, stated = meaning_of(data), steps_of(data), describe(data).units_label
-    if meaning.is_water and stated == "m" and steps.name == "month" and not _is_a_sum(data):
+    if meaning.is_water and stated == "m" and steps.name == "month" and not is_a_sum(data):
         raise InputError(
             "monthly values in metres may be a day's mean, as ERA5's are, or a month's total; say "
             "`units='m/day'` or `units='m/month'`"
         )
+    if meaning.is_assumed and statistic != "total" and not _behaves_as_rain(data):
+        if statistic is None:
+            raise InputError(
+                f"the values are in {stated}, but are not named as rain and do not fall to about 0 "
+                "as rain does; say `statistic='mean'` for a level, or `statistic='total'` for an "
+                "amount that adds up"
+            )
+        meaning = Meaning("level", stated)
+    if meaning.kind == "amount" and statistic != "mean":
+        _check_amounts_add_up(data, meaning, steps.name, statistic)
     statistic = statistic or ("mean" if meaning.kind == "level" else "total")
     units = meaning.total_units if statistic == "total" else stated
     periods = Periods.of_steps(steps, meaning, statistic)
     return Outcome(data, periods, meaning, statistic, units, steps.name, steps.length)
 
 
-def _is_a_sum(data: xr.DataArray) -> bool:
-    return "time: sum" in str(data.attrs.get("cell_methods"))
+def _behaves_as_rain(data: xr.DataArray) -> bool:
+    """Whether at least half of the places come near 0, and are seldom below it."""
+    places = data.size // data.shape[0]
+    values = data[: max(_SAMPLE // places, 24)].values.reshape(-1, places).astype(np.float64)
+    values = values[:, (values > 0).any(0)]
+    wet, count = np.where(values > 0, values, np.nan), np.isfinite(values).sum(0)
+    come_near = np.nanmin(wet, 0) <= _NEAR_ZERO * np.nanmedian(wet, 0)
+    come_near |= (values == 0).sum(0) > _SELDOM * count  # a few zeros may be missing values
+    seldom_below = (values < 0).sum(0) < _SELDOM * count
+    return bool(values.size) and bool((come_near & seldom_below).mean() >= 0.5)
+
+
+def _check_amounts_add_up(
+    data: xr.DataArray, meaning: Meaning, step: str, statistic: str | None
+) -> None:
+    """Refuse to add up values whose labels suggest that they are rates."""
+    if meaning.is_water and (unparsed := unparsed_units(data)):
+        raise InputError(
+            f"the units {unparsed} are not understood; state them in English, as `units='mm/day'` "
+            "for a rate or `units='mm'` for each value's own total, or say `statistic='mean'`"
+        )
+    if statistic is None and step != "day" and not meaning.per and is_called_daily(data):
+        rate = f"`units='{describe(data).units_label or 'mm'}/day'` if each is a day's mean, "
+        raise InputError(
+            f"the values are called daily, but there is one for each {step}; say "
+            f"{rate if meaning.is_water else ''}`statistic='total'` if each is a {step}'s total, "
+            "or `statistic='mean'` to average them"
+        )
 
 
 def outcome_array(values: OutcomeLike) -> xr.DataArray:

@@ -42,7 +42,7 @@ _TROPICAL_MEAN = r"(relative_to|minus)_(the_)?(tropic|20_?[sn]_20_?[sn])"
 _RELATIVE_HEADING = r"(?<!no[nt]_)relativ[eoa](?!_(to|a|al|ao)_)"
 _RELATIVE_TITLE = rf"^([a-z]+_)?relative_(sst|nino)|{_TROPICAL_MEAN}"
 _UNITS = {
-    CELSIUS: rf"{DEGREES}(c|celsius|centigrade)",
+    CELSIUS: rf"{DEGREES}(c|celsius(_scale)?|centigrade)",
     "K": rf"{DEGREES}(k|kelvins?)",
     "degF": rf"{DEGREES}(f|fahrenheit)",
     "mm": r"mm|millimet(re|er)s?",

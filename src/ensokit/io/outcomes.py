@@ -12,7 +12,7 @@ from ensokit.core import months
 from ensokit.core.description import describe, labelled
 from ensokit.core.errors import InputError, reading
 from ensokit.core.joining import MAX_VALUES
-from ensokit.core.kinds import EVENTS, meaning_of
+from ensokit.core.kinds import EVENTS, are_different_variables, meaning_of
 from ensokit.core.options import ReadOptions, file_options
 from ensokit.core.steps import is_yearly, seasonal
 from ensokit.core.words import listed
@@ -81,8 +81,10 @@ def read_outcome(
             outcome = at_place(outcome, variable, "variable")
         if place is not None:
             outcome = at_place(outcome, place)
+        if outcome.name is None and "place" in outcome.dims:
+            _ask_which_variable(outcome["place"].values.tolist())
         if "units" not in options:
-            outcome = labelled(outcome, units=_parsed_units(describe(outcome).units))
+            outcome = _with_parsed_units(outcome)
         is_on_disk = "preferred_chunks" in outcome.encoding  # then it is checked as it is read
         if "time" in outcome.dims and not is_on_disk:
             outcome = _checked(outcome, options)
@@ -141,8 +143,22 @@ def _listed_years(text: str) -> xr.DataArray | None:
     return list_of_years(np.array(re.findall(r"\d{4}", body), int))
 
 
-def _parsed_units(units: str | None) -> str | None:
-    return units if units in (None, EVENTS) else stated_units(str(units))
+def _ask_which_variable(headings: list[str]) -> None:
+    if are_different_variables(headings):
+        raise InputError(
+            f"it holds several variables; choose one of {listed(headings, MOST_NAMED)} with "
+            "`variable=`"
+        )
+
+
+def _with_parsed_units(outcome: xr.DataArray) -> xr.DataArray:
+    """Units that cannot be parsed become a part of the long name, as they are of a heading."""
+    units = describe(outcome).units
+    if units is None or units == EVENTS:
+        return outcome
+    if (parsed := stated_units(units)) is None:
+        outcome = outcome.assign_attrs(long_name=f"{outcome.attrs.get('long_name', '')} ({units})")
+    return labelled(outcome, units=parsed)
 
 
 def _netcdf(path: FilePath, options: ReadOptions) -> tuple[xr.DataArray, bool]:

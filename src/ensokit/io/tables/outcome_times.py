@@ -35,7 +35,7 @@ class Times(NamedTuple):
 
 def row_times(table: Table) -> Times:
     """The dates that a table's year, and its month, week, day or the like, make together."""
-    table = _without_idle_dating(table)
+    table = _with_dekads(_without_idle_dating(table))
     if table.column("year", "time") is None and (start := table.column("issue_year")) is not None:
         table = replace(table, roles={**table.roles, "year": start})  # as a disaster's "Start Year"
     year, month, day, time = map(table.column, ("year", "month", "day", "time"))
@@ -50,7 +50,7 @@ def row_times(table: Table) -> Times:
         for role, count in (("day_of_year", 366), ("day", 366), ("dekad", 36), ("quarter", 4)):
             if (column := table.column(role)) is not None:
                 return _in_year(table, table.years(year), _counted(table, column, count), count)
-        if time is not None and "week" in table.keys[time]:
+        if time is not None and re.search("week|semana|semaine", table.keys[time]):
             return _in_year(table, table.years(year), _counted(table, time, 53), 53)
     if (column := _only_years(table)) is not None:
         table = replace(table, roles={**table.roles, "year": column})
@@ -84,6 +84,14 @@ def _without_idle_dating(table: Table) -> Table:
             continue
         if not any(re.search(r"\d", cell) or in_english(cell) for cell in table.distinct(column)):
             table = replace(table, roles={**table.roles, f"not {role}": column})
+    return table
+
+
+def _with_dekads(table: Table) -> Table:
+    """In French and Spanish a decade has ten days; it is then a small number, and no year."""
+    for column, name in enumerate(table.keys):
+        if name in ("decade", "decada") and re.fullmatch(r"[A-Za-z]?[1-3]?\d", table.first(column)):
+            return replace(table, roles={"dekad": column, **table.roles})
     return table
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from ensokit.core import months
 from ensokit.core.arrays import Floats, Ints
 from ensokit.core.description import Description, labelled
 from ensokit.core.errors import InputError, note
-from ensokit.core.kinds import EVENTS
+from ensokit.core.kinds import EVENTS, are_different_variables, names_a_variable, names_an_amount
 from ensokit.core.steps import seasonal
 from ensokit.core.words import listed
 from ensokit.grids.coordinates import point_label
@@ -21,13 +22,14 @@ from ensokit.io.labels import MAX_LABEL, key, stated_units, units_in
 from ensokit.io.tables.cells import plain
 from ensokit.io.tables.outcome_times import OUTCOME_DATING, row_times
 from ensokit.io.tables.records import Text
-from ensokit.io.tables.series import holds_values
-from ensokit.io.tables.stacking import stacked
-from ensokit.io.tables.summaries import SUMMARY
+from ensokit.io.tables.series import holds_values, value_headings
+from ensokit.io.tables.stacking import has_totals_of_months, stacked
+from ensokit.io.tables.summaries import SUMMARY, agree
 from ensokit.io.tables.table import Table
 
 MAX_VALUES = 50_000_000
 LONGEST_RUN = 15  # a list of more years in a row, and no others, is a table that lost its values
+_COMPARED = 1000  # rows, which show whether a column is a total
 # Columns of numbers that say something about a value, and are not one.
 _IDENTIFIER = re.compile(r"(\w+_)?(no|nr|number|code|cd|id|wmo)|(station|site|gauge)(id|no|code)")
 _ABOUT = re.compile(
@@ -43,8 +45,10 @@ _BRACKETED = re.compile(r"(.+?) ?[(\[]([^()]+)[)\]]")
 # As in precip_mm_day or "Rain in mm per hour"; but not in yyyy_mm, nor a measure such as 30 cm.
 _DEPTH = re.compile(
     r"(?<=[ _(\[])(?<![y\d].)(mm|cm|inches|(?<=_)MM)"
-    r"(( ?/ ?|[ _]per[ _]|_)[^\W_]+| \w+\^?-1)?(?![^\W_])"
+    r"(( ?/ ?|[ _]per[ _]|_)[^\W_]+| \w+\^?-1|( [^\W\d]+)+(?=[)\]]))?(?![^\W_])"
 )
+# As in "(annual rain 1200 mm)" or "Height: 200".
+_FIGURE = re.compile(r"\([^()]*\d\d[^()]*\)|^[^:=]*[:=] *\d.*")
 _TITLED = r"\b{} *[=:] *([^:\n]+)"
 
 
@@ -64,7 +68,11 @@ def table_outcome(
     the ``events`` if the user or a heading says so.
     """
     table, kind = _of_one_kind(table.filled_down("year", "place"), variable)
+    unstacked = table
     table, dates, length = row_times(stacked(table))
+    if len(set(table.header)) < len(table.header):  # as CPC's ANOM after each region
+        named = value_headings(table)
+        table = replace(table, header=[named.get(k, name) for k, name in enumerate(table.header)])
     chosen = _named_columns(table, variable)
     numeric = _value_columns(table)
     columns = chosen or _of_places(table, numeric, place)
@@ -77,6 +85,12 @@ def table_outcome(
     outcome = _on_time_and_place(table, dates, headings, variable or place)
     stated = table.description(Description(units=headings[0].units))
     outcome = seasonal(labelled(outcome, stated), length)
+    if not kind and not any(names_a_variable(table.heading(k)) for k in numeric):
+        subject = _subject(table)
+        if names_an_amount(subject):
+            outcome = outcome.assign_attrs(long_name=subject)
+        elif not (subject or stated.units) and has_totals_of_months(unstacked):
+            outcome = outcome.assign_attrs(cell_methods="time: sum")
     return (outcome.rename(kind) if kind else outcome), bool(kind or chosen)
 
 
@@ -89,6 +103,12 @@ def list_of_years(years: Ints) -> xr.DataArray:
             "only the bad years"
         )
     return xr.DataArray(np.full(years.size, True), {"year": years}, name="years on the list")
+
+
+def _subject(table: Table) -> str:
+    """The first line of the title that names a variable. Figures about the station do not count."""
+    lines = [_FIGURE.sub("", line[:MAX_LABEL]) for line in table.title.splitlines()]
+    return next(filter(names_a_variable, lines), "")
 
 
 def _is_called(heading: str, name: str) -> bool:
@@ -134,14 +154,24 @@ def _of_places(table: Table, columns: list[int], place: str | None) -> list[int]
     left_out = [k for k in columns if _is_one_number(table, k)]
     names = {k: key(table.heading(k)) for k in columns}
     totals = [k for k in columns if SUMMARY.fullmatch(names[k]) or "total" in names[k].split("_")]
-    if 2 * len(totals) < len(columns):
-        left_out += totals
+    parts = [k for k in columns if k not in (*totals, *left_out)]
+    if totals and len(parts) > 1 and not are_different_variables(map(table.heading, parts)):
+        left_out += _summaries_of(table, parts, totals)
     left_out = [k for k in left_out if not _is_called(table.heading(k), place or "")]
     if left_out and len(set(left_out)) < len(columns):
         named = listed([table.heading(k) or f"column {k + 1}" for k in dict.fromkeys(left_out)], 4)
         note(f"Columns of totals, or of one number throughout, are not places: {named}.")
         return [k for k in columns if k not in left_out]
     return columns
+
+
+def _summaries_of(table: Table, parts: list[int], totals: list[int]) -> list[int]:
+    """Those of the ``totals`` that really are the sum of the ``parts``, their mean or the like."""
+    values = pd.DataFrame({k: table.numbers(k, traces=True)[:_COMPARED] for k in parts})
+    statistics = (values.sum, values.mean, values.median, values.min, values.max, values.std)
+    summaries = [statistic(axis=1).to_numpy() for statistic in statistics]
+    stated = {k: table.numbers(k, traces=True)[:_COMPARED] for k in totals}
+    return [k for k in totals if any(agree(stated[k], summary) for summary in summaries)]
 
 
 def _is_one_number(table: Table, column: int) -> bool:
@@ -297,6 +327,15 @@ def _repeated(table: Table, cells: Ints, values: list[int]) -> InputError:
             held = listed(table.distinct(column), 6)
             return InputError(
                 f"{problem}; column {name} holds {held}, so choose with `where={ {name: one} }`"
+            )
+    for column in values[:-1]:
+        counts = table.text(column)
+        is_count = all(cell.isdecimal() and 0 < int(cell) <= 366 for cell in counts.cells)
+        if is_count and 2 * np.unique(cells).size < cells.size and _divides(counts, cells):
+            return InputError(
+                f"column {table.heading(column) or column + 1} numbers the rows of each date; if "
+                "it counts weeks, dekads or days, rename it to week, dekad or day, and if places, "
+                "to place"
             )
     return InputError(
         f"{problem}; keep one, or name the column that tells them apart with "

@@ -13,7 +13,7 @@ _DATED = ("", "_date", "_time", "_month", "_season")
 
 ROLES = {
     "time": _headings("date time dates datetime yyyymm year_month period week fecha datum tanggal")
-    + _headings("epi_week epiweek week_start week_end week_ending"),
+    + _headings("epi_week epiweek week_start week_end week_ending semana semaine"),
     "year": _headings("year yr yyyy years yy anio ano annee jahr anno jaar tahun 年"),
     "month": _headings("month mon mth mo mon_mmm mes mois monat mese maand bulan 月"),
     "season": _headings("season seas trimestre"),

@@ -82,6 +82,11 @@ def row_months(table: Table) -> tuple[Ints, Ints | None]:
     # A bare month or season cannot date a row without a year.
     dating = [k for k in columns if year is not None or table.has_years(k)] or columns
     column = dating[0]
+    if year is None and column == month and table.dated() and not table.has_years(column):
+        raise InputError(
+            f"column {table.heading(column)} has no years, and no column is named year; add one "
+            "of calendar years (not water years), or name it with `columns={'year': 'HEADING'}`"
+        )
     found = table.year_and_month(year, column)
     if len(dating) > 1 and dating[1] == time:
         _check_agreement(table, found, year, column, dating[1])

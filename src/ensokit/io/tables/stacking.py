@@ -1,16 +1,19 @@
 """Tables with a column for each year, season, month or day, turned to a row for each."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ensokit.core import months
 from ensokit.core.arrays import Ints
+from ensokit.core.errors import InputError
 from ensokit.io.tables.dates import is_season, month_number, year_columns
 from ensokit.io.tables.month_names import in_english
 from ensokit.io.tables.records import Column, Records, Text
 from ensokit.io.tables.series_times import cell_months, month_columns
+from ensokit.io.tables.summaries import agree
 from ensokit.io.tables.table import Table
 
 _DAY = re.compile(r"([^\W\d]{1,6})?_?0?([1-9]|[12]\d|3[01])")
@@ -31,6 +34,19 @@ def stacked(table: Table) -> Table:
         return _stack(table, list(columns), year=months.year(time), season=time % 12)
     table = _stack(table, list(columns), year=months.year(time), month=months.calendar_month(time))
     return _without_false_days(table)
+
+
+def has_totals_of_months(table: Table) -> bool:
+    """Whether a column of a row a year, such as ``ANNUAL``, is the sum of the months."""
+    columns = [] if "value" in table.roles else list(_months(table))
+    if not columns or is_season(table.heading(min(columns))):
+        return False
+    total = np.sum([table.numbers(column, traces=True) for column in columns], axis=0)
+    for column in range(max(columns) + 1, table.width):
+        with suppress(InputError):  # a column of remarks
+            if agree(table.numbers(column), total):
+                return True
+    return False
 
 
 def _days(table: Table) -> dict[int, int]:

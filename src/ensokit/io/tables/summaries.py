@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+
+from ensokit.core.arrays import Floats
 from ensokit.core.errors import note
 from ensokit.io.labels import key
 from ensokit.io.tables.dates import is_date
@@ -41,6 +44,13 @@ def without_summaries(rows: list[Row], header: list[str]) -> list[Row]:
         else:
             kept.append(row)
     return kept or rows
+
+
+def agree(stated: Floats, computed: Floats) -> bool:
+    """Whether a column is the summary that was computed, but for rounding and a few rows."""
+    both = np.isfinite(stated + computed) & (stated != 0)
+    close = np.isclose(stated[both], computed[both], rtol=0.02, atol=0.05)
+    return bool(both.any() and close.mean() >= 0.8)
 
 
 def _at(row: Row, column: int) -> str:

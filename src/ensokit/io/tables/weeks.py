@@ -55,7 +55,7 @@ def week_centres(table: Table) -> NDArray[np.datetime64]:
         length = (table.days(table.roles["end"]) - days).astype(int)
         if np.isin(np.abs(length), (6, 7)).all():
             return np.asarray(days + np.sign(length) * _HALF_A_WEEK)
-    if re.search("start|begin", heading):
+    if re.search("start|begin|commenc|debut|(^|_)ini|week_of$", heading):
         return days + _HALF_A_WEEK
     return days - _HALF_A_WEEK if re.search("(^|_)end", heading) else days
 
