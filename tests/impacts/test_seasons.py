@@ -16,7 +16,8 @@ def season(name, enso=None, annual=False):
 
 def ones(units, freq="MS"):
     time = pd.date_range("1999-01-01", "2001-12-31", freq=freq)
-    return labelled(xr.DataArray(np.ones(time.size), {"time": time}), units=units)
+    name = "rain" if units == "mm" else None
+    return labelled(xr.DataArray(np.ones(time.size), {"time": time}, name=name), units=units)
 
 
 def in_2000(values, name, statistic=None):
@@ -86,7 +87,12 @@ def test_amounts_add_up_and_the_rest_is_averaged(units, freq, statistic, expecte
 
 def test_a_models_calendar_counts_its_own_days():
     time = xr.date_range("1999-01-01", periods=720, calendar="360_day")
-    assert in_2000(labelled(xr.DataArray(np.ones(720), {"time": time}), units="mm"), "DJF") == 90
+    assert (
+        in_2000(
+            labelled(xr.DataArray(np.ones(720), {"time": time}, name="rain"), units="mm"), "DJF"
+        )
+        == 90
+    )
 
 
 def test_one_missing_day_spoils_its_season():
