@@ -239,3 +239,9 @@ def test_the_command_the_api_and_the_page_agree(synthetic, run, tmp_path):
     assert [row["mean"] for row in printed["tables"]["probabilities"]] == pytest.approx(
         shown.values
     )
+
+
+def test_the_history_stops_at_a_past_issue(own):
+    then = outlook_section("ONI", OutlookChoices(issue="2015-11"))
+    found = forecasts_section({"ONI": then}, {"ONI": past_section("ONI", OutlookChoices())}, own)
+    assert found.ours["ONI"].century["time"].values[-1] == np.datetime64("2015-09-01")

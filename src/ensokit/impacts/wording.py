@@ -82,7 +82,10 @@ def _status(data: xr.Dataset) -> str:
     if issue is None or months.is_current(issue) or data["chance"].isnull().all():
         return ""
     if settings(data).is_replay:
-        return f"Not current: these are the odds as they stood in {months.month_label(issue)}."
+        return (
+            f"Not current: these are the odds as they stood in {months.month_label(issue)}. "
+            "The counts of past years and the track record also use the years since then."
+        )
     return (
         f"Not current: the odds rest on the forecast of {months.month_label(issue)}, "
         f"{months.today() - issue} months ago. `ensokit data update` brings newer data."

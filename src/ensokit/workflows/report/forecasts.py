@@ -160,8 +160,10 @@ def stored(name: str) -> xr.Dataset | None:
 
 def _index_forecasts(index: str, outlook: Outlook, past: xr.Dataset) -> IndexForecasts:
     observed = _observed(inputs.observations(index), outlook)
-    first = max(last_month(observed) + 1 - _HISTORY_MONTHS, months.ordinal("1950-01"))
-    century = select(observed, f"{months.label(first)}:")
+    last = min(last_month(observed), outlook.settings.month - 2)  # complete before the issue
+    first = max(last + 1 - _HISTORY_MONTHS, months.ordinal("1950-01"))
+    century = select(observed, f"{months.label(first)}:{months.label(last)}")
+
     past = select(past, SHOWN_ISSUES, "issue")
     return IndexForecasts(outlook, past, observed, century, episodes(century))
 

@@ -12,6 +12,7 @@ import xarray as xr
 from ensokit.core.description import describe
 from ensokit.core.errors import InputError, collect_notes, note
 from ensokit.triggers.trigger import Trigger, trigger
+from ensokit.verification.averages import having
 from ensokit.verification.cases import Cases
 from ensokit.verification.matching import match
 from ensokit.workflows import inputs
@@ -135,7 +136,10 @@ def _own_record(name: str, forecast: xr.Dataset, archives: dict[str, xr.Dataset]
             verdicts = [cases.verdict(name) if archives else cases.verdict()]
     except InputError:
         cases = match({name: forecast}, observed)
-        verdicts = [cases.verdict(), "Here it is scored alone; see the leaderboard for its rivals."]
+        # Plain values would be judged by correlation here, and by their error on the leaderboard.
+        verdicts = [cases.verdict()] if having(cases.data, "rps") else []
+        verdicts.append("Here it is scored alone; see the leaderboard for its rivals.")
+
         notes = []
     for message in notes:
         note(message)

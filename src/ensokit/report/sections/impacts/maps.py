@@ -100,10 +100,16 @@ def _cells(impacts: Impacts) -> tuple[xr.Dataset, str]:
 def _about(impacts: Impacts, season: str, one: xr.Dataset) -> str:
     issue = impacts.settings.issue
     assert issue is not None
+    skill = f"No place has shown skill in past years (lead: {one['skill_lead'].item()})."
+    if (one["has_skill"] == 1).any():
+        skill = (
+            f"Dots mark skill in past years (lead: {one['skill_lead'].item()}), so trust the odds "
+            f"most there. {BY_CHANCE}"
+        )
     return (
         f"{capitalised(when(impacts.data, season, int(one['coming_year'])))}, from the forecast of "
         f"{months.month_label(issue)}. Below, near and above normal usually have a chance of a "
-        f"third each. Trust the odds most where there are dots. {BY_CHANCE}"
+        f"third each. {skill}"
     )
 
 

@@ -187,9 +187,10 @@ def _skill(impacts: Impacts, skill: pd.DataFrame) -> TablePart:
     )
     return TablePart(
         "impact_skill",
-        "Skill at this place alone",
+        "Skill at this place",
         "Each year was forecast from earlier years only. Skill (RPSS) is 0 for climatology and 1 "
-        "if perfect. Its 95% interval is in brackets.",
+        "if perfect. Its 95% interval is in brackets. Each place's odds also learn from the other "
+        "places, so a place that is analysed by itself may get slightly different numbers.",
         table,
         {"enso": "ENSO", "n": "Years", "skill": "Skill", "verdict": "Verdict"},
         saved=own.assign(**labels(impacts)),
