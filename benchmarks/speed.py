@@ -5,6 +5,7 @@ Each job is a process of its own, so that its peak memory is its own. Needs Linu
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -32,6 +33,7 @@ LONG_GRID = "{data}/../fields/ersstv5_1854-2020.nc"
 TABLES = " --out out --no-figures"
 RAIN = "{data}/../impacts/GPCC_country_precip_monthly_1900-2019.nc"
 # In order: the store is empty until the import.
+SERIES = "impacts us_rain --place Texas10 --season DJF"
 COMMANDS = {
     "`--help`": "--help",
     "`evolution`, the paper": (
@@ -42,6 +44,11 @@ COMMANDS = {
     "`report`, again": "report",
     "`report`, 174 countries, again": f"report --impacts {RAIN} --season DJF",
     "`outlook`, built-in record": "outlook",
+    "`report --brief`, after `outlook`": "report --brief --out brief.html",
+    "`impacts`, one series, after `outlook`": SERIES,
+    "`impacts`, one series, again": SERIES,
+    "`impacts world_rain`, again": "impacts world_rain --season DJF",
+    "`benchmark --track fields`": "benchmark --track fields",
     "`index`, ONI": "index {cpc}/ersst5.nino.mth.91-20.ascii --kind oni" + TABLES,
     "`index`, ERSST grid": f"index {GRID} --kind sst" + TABLES,
     "`index --kind modes`, 167 years": f"index {LONG_GRID} --kind modes" + TABLES,
@@ -76,6 +83,7 @@ SCALED_COMMANDS = {
 def run(arguments: list, folder: Path) -> tuple[float, float, str]:
     """A process's seconds, peak megabytes and output."""
     environment = {**os.environ, "ENSOKIT_HOME": str(folder / "store")}
+    shutil.rmtree(folder / "out", ignore_errors=True)
     with (folder / "log").open("w+") as log:
         start = time.perf_counter()
         process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=log, stderr=log)
@@ -100,6 +108,8 @@ def real_files(data: Path, folder: Path) -> None:
             if not name.endswith("again"):
                 for kept in set(folder.glob("store/cache/*")) - imported:
                     kept.unlink()
+            if name.endswith("after `outlook`"):
+                run([ENSOKIT, "outlook"], folder)
             runs.append(run(arguments, folder))
         if importing:
             imported = set(folder.glob("store/cache/*"))

@@ -8,7 +8,7 @@ import ensokit as ek
 from ensokit.io.tables import layout
 
 DAYS = pd.date_range("1990-01-01", periods=6000)
-VALUES = np.random.default_rng(0).gamma(2, 9, DAYS.size).round(2) + 1
+VALUES = (np.random.default_rng(0).gamma(2, 9, DAYS.size) + 1).round(2)
 LINES = [f"{day:%Y-%m-%d},0042,{value}" for day, value in zip(DAYS, VALUES, strict=True)]
 
 
