@@ -5,6 +5,7 @@ Each job is a process of its own, so that its peak memory is its own. Needs Linu
 
 import argparse
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -33,7 +34,7 @@ LONG_GRID = "{data}/../fields/ersstv5_1854-2020.nc"
 TABLES = " --out out --no-figures"
 RAIN = "{data}/../impacts/GPCC_country_precip_monthly_1900-2019.nc"
 # In order: the store is empty until the import.
-SERIES = "impacts us_rain --place Texas10 --season DJF"
+SERIES = "impacts us_rain --place 'Texas 10' --season DJF"
 COMMANDS = {
     "`--help`": "--help",
     "`evolution`, the paper": (
@@ -100,7 +101,7 @@ def real_files(data: Path, folder: Path) -> None:
     imported: set[Path] = set()
     print("| Command | Time | Peak memory |\n|---|---|---|")
     for name, command in COMMANDS.items():
-        arguments = [ENSOKIT, *(word.format(**places) for word in command.split())]
+        arguments = [ENSOKIT, *(word.format(**places) for word in shlex.split(command))]
         importing = command.startswith("data import")
         runs = []
         for _ in range(1 if importing else 3):

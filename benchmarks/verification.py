@@ -56,7 +56,7 @@ def temperature(rng):
         return cases.confidence(intervals=ek.Intervals("percentile", resamples=300))
 
     assert abs(ours()["temperature"].item() - fit(slice(None))) < 0.001
-    return compare("300 temperature refits", ours, "scipy and scoringrules", peer, 20)
+    return compare("300 fits of the sharpening exponent", ours, "scipy and scoringrules", peer, 20)
 
 
 def ranked_probability(rng):

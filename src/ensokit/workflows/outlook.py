@@ -170,11 +170,12 @@ def _of_own_model(
 def past_forecasts(
     index: str = "oni",
     *,
+    since: str = FIRST_ISSUE,
     add: "Inputs | None" = None,
     without: str | Sequence[str] | None = None,
     **options: Unpack[AddOptions],
 ) -> xr.Dataset:
-    """The outlook's forecast of ``oni`` or ``roni`` at every issue from 1970, by `History`.
+    """The outlook's forecast of ``oni`` or ``roni`` at every issue from ``since``, by `History`.
 
     The other arguments are those of `best_outlook`.
     """
@@ -187,14 +188,14 @@ def past_forecasts(
             observations = as_observations(
                 *with_ensembles(data, ensembles, without, is_stored=True)
             )
-            issues = range(months.ordinal(FIRST_ISSUE), newest_issue(observations) + 1)
+            issues = range(months.ordinal(since), newest_issue(observations) + 1)
             forecasts = History(choices(None, observations), observations).forecasts(issues)
         if forecasts is None:
             raise InputError(f"{caption(observations.target)} allows no forecast")
         return labelled(forecasts, source="ensokit's outlook, rerun")
 
-    key = manifest.entries(), FIRST_ISSUE, identity(ensembles), without
-    return cached(f"history-{index}", key, build)
+    key = manifest.entries(), since, identity(ensembles), without
+    return cached(f"history-{index}-{since}", key, build)
 
 
 def defined_data(

@@ -9,10 +9,11 @@ import xarray as xr
 from ensokit.indices.definitions import CPC, Definition, find_definition
 from ensokit.outlook.result import Outlook
 from ensokit.workflows.inputs import Inputs
-from ensokit.workflows.outlook import best_outlook, past_forecasts
+from ensokit.workflows.outlook import FIRST_ISSUE, best_outlook, past_forecasts
 
 # The indices that have past forecasts, by the names on the page's switch.
 CPC_INDICES = "ONI", "RONI"
+FIRST_SHOWN = "2002-01"  # of the past forecasts; the plume begins in that year
 AddedEnsembles: TypeAlias = "Inputs | None"
 
 
@@ -44,8 +45,9 @@ class OutlookChoices:
         )
 
     def past(self, index: str = "ONI") -> xr.Dataset:
-        """The same forecast of one of `CPC_INDICES` at every issue."""
-        return past_forecasts(index.lower(), add=self.add, without=self.without)
+        """The same forecast of one of `CPC_INDICES` at every issue that the page uses."""
+        since = FIRST_ISSUE if index == "ONI" else FIRST_SHOWN  # the odds are tested on ONI's
+        return past_forecasts(index.lower(), since=since, add=self.add, without=self.without)
 
 
 USUAL = OutlookChoices()

@@ -17,11 +17,10 @@ from ensokit.outlook.result import Outlook
 from ensokit.store.stored import available
 from ensokit.workflows import inputs
 from ensokit.workflows.report.additions import AGENCIES, Additions
-from ensokit.workflows.report.choices import OutlookChoices
+from ensokit.workflows.report.choices import FIRST_SHOWN, OutlookChoices
 from ensokit.workflows.report.publishers import Publisher, publishers
 from ensokit.workflows.report.section import Section, gathers
 
-SHOWN_ISSUES = "2002-01:"  # the plume begins in that year
 _HISTORY_MONTHS = 1200
 
 
@@ -164,7 +163,7 @@ def _index_forecasts(index: str, outlook: Outlook, past: xr.Dataset) -> IndexFor
     first = max(last + 1 - _HISTORY_MONTHS, months.ordinal("1950-01"))
     century = select(observed, f"{months.label(first)}:{months.label(last)}")
 
-    past = select(past, SHOWN_ISSUES, "issue")
+    past = select(past, f"{FIRST_SHOWN}:", "issue")
     return IndexForecasts(outlook, past, observed, century, episodes(century))
 
 

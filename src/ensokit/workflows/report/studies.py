@@ -28,7 +28,8 @@ from ensokit.workflows.benchmark import ISSUES as BENCHMARK_ISSUES
 from ensokit.workflows.benchmark import run_benchmark
 from ensokit.workflows.impacts import COUNTRIES
 from ensokit.workflows.report.additions import RIVALS, Additions, impacts_of
-from ensokit.workflows.report.forecasts import SHOWN_ISSUES, stored
+from ensokit.workflows.report.choices import FIRST_SHOWN
+from ensokit.workflows.report.forecasts import stored
 from ensokit.workflows.report.section import Section, gathers
 
 # The first of these that is stored is shown; `ensokit diagnose` takes any of the others.
@@ -166,6 +167,6 @@ def leaderboard_section(past: xr.Dataset, own: Additions) -> LeaderboardSection:
 def _board(entrants: dict[str, xr.Dataset], rivals: list[str]) -> Benchmark:
     """The board of the usual issues, or from the first issue of a user's that is earlier."""
     firsts = [one["issue"].values[0] for name, one in entrants.items() if name != "ensokit"]
-    first = min(map(months.ordinal, [SHOWN_ISSUES.rstrip(":"), *firsts]))
+    first = min(map(months.ordinal, [FIRST_SHOWN, *firsts]))
     first = max(first, months.ordinal(BENCHMARK_ISSUES.rstrip(":")))
     return run_benchmark(entrants, issues=f"{months.label(first)}:", leads=_LEADS, rivals=rivals)
