@@ -22,6 +22,9 @@ UNMARKED = {
     "cfsv2": "ensembles/c3s_cfsv2_*.nc",
 }
 
+# As in the command: the matrices are small, so more threads only slow the workers down.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

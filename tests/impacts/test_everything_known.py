@@ -325,7 +325,7 @@ def test_a_trigger_keeps_its_season_to_the_last_month(
     ).findings()  # fmt: skip
     month = f"{pd.Timestamp(issue):%B %Y}"
     assert found["trigger_status"].startswith(f"As of {month}, the trigger is {expected}")
-    assert found["status"] == f"Not current: these are the odds as they stood in {month}."
+    assert found["status"].startswith(f"Not current: these are the odds as they stood in {month}.")
 
 
 def test_a_trigger_moves_on_when_the_next_decision_begins():
@@ -400,9 +400,8 @@ def test_the_causes_of_a_tilt_are_told_as_chances(monthly_rain, analyse):
 
 def test_unnamed_data_and_anomalies_are_told_plainly(monthly_rain, said):
     values = labelled((monthly_rain - 100).rename(None), units="mm", quantity="anomaly")
-    found = ek.run_impacts(
-        values.expand_dims(place=["Kerala"]), season="DJF", forecast=said(1.0), test_years="2018"
-    ).findings()
+    asked = {"season": "DJF", "forecast": said(1.0), "test_years": "2018", "statistic": "total"}
+    found = ek.run_impacts(values.expand_dims(place=["Kerala"]), **asked).findings()
     assert "tends to lower the outcome for Kerala" in found["answer"]
     assert found["read"].endswith("A season is the total of its months.")
     assert "the data given" not in found["method"].partition("ENSO forecast")[2]

@@ -114,7 +114,7 @@ def run_impacts(
     earlier = _earlier_outlooks(newest, observed) if is_own and newest is not None else newest
 
     predictors = {} if predictor is None else _predictors(predictor)
-    with reading(describe(values).source), computing(scheduler, None):
+    with reading(describe(values).source or inputs.label(outcome)), computing(scheduler, None):
         found = enso_impacts(
             values,
             observed,
