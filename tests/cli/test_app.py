@@ -100,4 +100,6 @@ def test_a_killed_report_leaves_no_worker(home, tmp_path):
         time.sleep(0.02)
     started.kill()
     started.communicate(timeout=30)  # the pipes close only when the workers have ended
-    assert all(not one.is_running() or one.status() == psutil.STATUS_ZOMBIE for one in workers)
+    # A process closes its pipes a moment before it is marked as ended.
+    _, left = psutil.wait_procs(workers, timeout=3)
+    assert all(one.status() == psutil.STATUS_ZOMBIE for one in left)
