@@ -5,11 +5,10 @@ from ensokit.brief.language import Language
 from ensokit.core import months
 from ensokit.core.categories import category_label
 from ensokit.core.indices import INDICES, index_called
-from ensokit.forecasting.prediction import Z_90
 from ensokit.outlook.contents import category, index_label, kept_table
 from ensokit.outlook.events import WINDOW
 from ensokit.outlook.result import Outlook
-from ensokit.outlook.wording import next_winter
+from ensokit.outlook.wording import next_winter, outside_range
 from ensokit.verification.verdicts import Standing, judge
 
 
@@ -183,7 +182,7 @@ def _last_year(outlook: Outlook, language: Language) -> str:
     cases = kept_table(outlook.data, "recent")
     if cases.empty:
         return ""
-    inside = (cases["observed"] - cases["mean"]).abs() <= Z_90 * cases["sd"]
+    inside = ~outside_range(cases)
     return language.gettext(
         "Last year's %(level)s ranges contained the outcome in %(inside)s of %(cases)s cases.",
         level=language.share(0.9),

@@ -5,12 +5,11 @@ from datetime import date
 from importlib.metadata import version
 from typing import TYPE_CHECKING, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from ensokit.brief import fan, outlook_wording, room
 from ensokit.brief.alerts import AlertRule
 from ensokit.brief.language import Language
 from ensokit.core.errors import InputError
+from ensokit.core.pages import templates_of
 from ensokit.core.text import printable
 from ensokit.core.words import counted
 from ensokit.outlook.result import Outlook
@@ -78,13 +77,7 @@ def brief_page(
     )
     _check_room(signatory.paragraph, left)
 
-    templates = Environment(
-        loader=PackageLoader("ensokit.brief"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_of("ensokit.brief")
     page = templates.get_template("brief.html").render(
         _=_,
         language=language,

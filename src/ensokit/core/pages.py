@@ -4,10 +4,23 @@ import hashlib
 import stat
 from pathlib import Path
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from ensokit.core.errors import InputError
 from ensokit.core.saving import replacing
 
 _SEAL = b"\n<!-- SHA-256 of the page above: "
+
+
+def templates_of(package: str) -> Environment:
+    """A package's HTML templates. They escape all text, and refuse a name that is not given."""
+    return Environment(
+        loader=PackageLoader(package),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
 
 
 def check_page(path: Path, kind: str, mark: str) -> None:

@@ -421,12 +421,17 @@ def _largest_gap(
     return f"{what} in {at_lead(data, first['lead'])}", first.item(), second.item()
 
 
+def outside_range(cases: pd.DataFrame) -> "pd.Series[bool]":
+    """Which of the ``recent`` cases fell outside their 90% range."""
+    return (cases["observed"] - cases["mean"]).abs() > Z_90 * cases["sd"]
+
+
 def recent(data: xr.Dataset) -> str:
     cases = kept_table(data, "recent")
     if cases.empty:
         return ""
     error = cases["observed"] - cases["mean"]
-    missed = error.abs() > Z_90 * cases["sd"]
+    missed = outside_range(cases)
     text = (
         f"Last year's 90% ranges contained the outcome in {(~missed).sum()} of {len(cases)} cases."
     )

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from ensokit.core.errors import collect_notes
+from ensokit.core.pages import templates_of
 from ensokit.report.packing import packed_panel
 from ensokit.report.sections import (
     calibration,
@@ -79,13 +80,7 @@ def layout_checksum() -> str:
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("ensokit.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_of("ensokit.report")
     templates.filters.update(code=_code, packed=packed_panel)
     return templates
 

@@ -80,10 +80,9 @@ def load_file(name: str, vintage: str | None = None) -> tuple[xr.Dataset, str | 
         raise InputError(f"no data set is called {name}; at hand are {', '.join(available())}")
     entries = vintages.named(name, vintage)
     used = vintages.in_use(name, entries)
-    if not used or used[0].is_built_in:
+    if name in CHOICES and used and used[0].is_built_in:
         for excerpt in vintages.in_use(name, [one for one in entries if not one.is_built_in]):
-            if name in CHOICES:
-                note(f"The stored {name} is only an excerpt ({excerpt.name}), so it was not used.")
+            note(f"The stored {name} is only an excerpt ({excerpt.name}), so it was not used.")
     if not used:
         if (computed := _from_stored_months(name, vintage)) is not None:
             return computed.to_dataset(name=name), name
@@ -176,7 +175,7 @@ def _from_stored_months(name: str, vintage: str | None) -> xr.DataArray | None:
     if monthly_index is None or not (vintage is None or vintages.is_day(vintage)):
         return None
     used = vintages.in_use(monthly_index, vintages.at_hand(vintage))
-    if not vintages.is_whole(used) or used[0].is_built_in:
+    if not vintages.is_whole(used):
         return None
     data, main = load_file(monthly_index, vintage)
     monthly = choose(data.values(), main)

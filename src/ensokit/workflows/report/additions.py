@@ -128,7 +128,7 @@ def impacts_of(outcome: str, choices: OutlookChoices, **options: Any) -> Impacts
     """`run_impacts` with the report's own outlook, unless another forecast or index is named."""
     if not options.keys() & {"forecast", "obs"}:
         with collect_notes():  # they are not about the outcome, and the page gives them
-            # An `Outlook` would be given the track record of the usual sources.
+            # An `Outlook` of other sources would get no track record; their past forecasts do.
             is_usual = not (choices.add or choices.without)
             options["forecast"] = choices.outlook() if is_usual else choices.past()
     return run_impacts(outcome, issue=choices.issue, **options)
